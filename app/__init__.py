@@ -1,0 +1,1 @@
+"""The HTTP service: routes, tables and storage."""

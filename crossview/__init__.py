@@ -1,0 +1,1 @@
+"""Cross-view person identification as a library."""

@@ -1,0 +1,1 @@
+"""2D joints, lifting to 3D, confidence and normalising."""

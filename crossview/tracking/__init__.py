@@ -1,0 +1,1 @@
+"""Frames to one person's crops over time."""

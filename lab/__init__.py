@@ -1,0 +1,1 @@
+"""Rendering, training and benchmarks. Not part of the wheel."""

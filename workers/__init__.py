@@ -1,0 +1,1 @@
+"""Durable workflows: load by id, call `crossview`, save."""
