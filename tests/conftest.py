@@ -1,12 +1,12 @@
 """What every test folder shares: outside material, outside programs, and the rule on skipping."""
 
-import os
-import shutil
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from lab.servers import S3, Postgres, Service, find_program
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -39,11 +39,32 @@ def shared() -> Path:
 @pytest.fixture(scope="session")
 def program() -> Callable[[str], str]:
     """Finds a program that pip cannot install, such as `mosquitto`, and gives its path."""
-    folders = [os.environ["PATH"], "/usr/sbin", *map(str, Path("/usr/lib/postgresql").glob("*/bin"))]
 
     def find(name: str) -> str:
-        return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(
-            f"needs the program {name}; .ci/setup installs it"
-        )
+        try:
+            return find_program(name)
+        except FileNotFoundError as error:
+            pytest.skip(str(error))
 
     return find
+
+
+@pytest.fixture(scope="session")
+def postgres(program: Callable[[str], str]) -> Iterator[Postgres]:
+    program("postgres")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3(program: Callable[[str], str]) -> Iterator[S3]:
+    program("weed")
+    with S3() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def live_service() -> Iterator[Service]:
+    """`crossview serve` with its defaults and one worker. Tests share it, so each takes its own scene."""
+    with Service() as service:
+        yield service
