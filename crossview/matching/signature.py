@@ -1,0 +1,128 @@
+"""A track made ready for comparison, and its place in a scene."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from crossview.arrays import Bools, Floats
+from crossview.matching.distances import lengths, ratio
+from crossview.track import Track
+
+RATE_HZ = 15
+STEP_S = 1 / RATE_HZ
+_LONGEST_BRIDGE_S = 0.25  # moments further apart have a gap between them
+
+
+class Rows(NamedTuple):
+    """What the timed cues compare, at T instants: motion [T, M], pose [T, J, 3], confidence [T, J]."""
+
+    motion: Floats
+    pose: Floats
+    confidence: Floats
+
+    @property
+    def seen(self) -> Bools:
+        """[T] whether anything was made out."""
+        return np.asarray(self.motion.any(1) | self.confidence.any(1))
+
+    def cut(self, start: int, stop: int) -> "Rows":
+        """A run of instants, in single precision."""
+        return Rows(*(array[start:stop].astype(np.float32) for array in self))
+
+    def towards(self, later: "Rows", share: Floats) -> "Rows":
+        """Interpolate by `share` [T] or [1]. A missing joint does not pull on a seen one."""
+        share = share.astype(np.float32)[:, None]
+        confidence = self.confidence + share * (later.confidence - self.confidence)
+        pull = ratio(share * later.confidence, confidence)[..., None]
+        return Rows(
+            self.motion + share * (later.motion - self.motion),
+            self.pose + pull * (later.pose - self.pose),
+            confidence,
+        )
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Signature:
+    """A track on its clip's uniform grid, where step k is k / `RATE_HZ` seconds after the first frame.
+
+    Attributes:
+        first: The step of the first row.
+        rows: In half precision, with weight 0 in gaps.
+        appearance: [A] the direction of the summed appearance rows.
+        appearance_s: Their total weight, in seconds.
+        end_boxes: [2, 4] the first and the last box.
+    """
+
+    version: str
+    first: int
+    rows: Rows
+    appearance: Floats
+    appearance_s: float
+    end_boxes: Floats
+
+    @classmethod
+    def of(cls, track: Track) -> Self:
+        first, last = round(track.start_s * RATE_HZ), round(track.end_s * RATE_HZ)
+        times_s = np.arange(first, last + 1) * STEP_S
+        position = np.interp(times_s, track.times_s, np.arange(len(track)))
+        before, after = np.floor(position).astype(int), np.ceil(position).astype(int)
+        nearest = np.rint(position).astype(int)
+        in_gap = track.times_s[after] - track.times_s[before] > _LONGEST_BRIDGE_S
+        before, after = np.where(in_gap, nearest, before), np.where(in_gap, nearest, after)
+        seen = (~in_gap | (np.abs(track.times_s[nearest] - times_s) <= STEP_S / 2))[:, None]
+
+        earlier, later = (
+            Rows(seen * track.motion[at], track.pose[at], seen * track.confidence[at])
+            for at in (before, after)
+        )
+        rows = Rows(*(array.astype(np.float16) for array in earlier.towards(later, position % 1)))
+        looks = seen * track.appearance[nearest].astype(np.float32)
+        total = looks.sum(0)
+        return cls(
+            track.version,
+            first,
+            rows,
+            appearance=ratio(total, lengths(total)),
+            appearance_s=float(lengths(looks).sum()) * STEP_S if total.any() else 0.0,
+            end_boxes=track.boxes[[0, -1]],
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows.motion)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in (*self.rows, self.appearance, self.end_boxes))
+
+    def beside(self, other: "Signature", shift_s: float) -> tuple[Rows, Rows]:
+        """Both tracks' rows at their shared instants, if this clip starts `shift_s` into the other's."""
+        lag = round(self.first + shift_s * RATE_HZ - other.first, 3)  # row 0 here is row `lag` there
+        whole = math.ceil(lag)
+        share = whole - lag
+        start = max(whole, 0)
+        stop = max(min(whole + len(self) - (share > 0), len(other)), start)
+        own = self.rows.cut(start - whole, stop - whole + (share > 0))
+        if share:
+            earlier, later = Rows(*(array[:-1] for array in own)), Rows(*(array[1:] for array in own))
+            own = earlier.towards(later, np.array([share]))
+        return own, other.rows.cut(start, stop)
+
+
+class Placed(NamedTuple):
+    """A signature in a scene. `start_s` is the scene time of its clip's first frame."""
+
+    signature: Signature
+    camera: str
+    start_s: float
+
+    @property
+    def enters_s(self) -> float:
+        """The scene time of the track's first instant."""
+        return self.start_s + self.signature.first * STEP_S
+
+    @property
+    def leaves_s(self) -> float:
+        """The scene time of its last instant."""
+        return self.enters_s + (len(self.signature) - 1) * STEP_S

@@ -1,0 +1,108 @@
+"""The fast paths against the plain equations."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crossview.matching import Gallery, Placed, Signature, compare
+from crossview.matching.alignment import correlate, correlate_fully
+from crossview.matching.distances import appearance_distance, motion_distance, pose_distance
+from crossview.matching.signature import RATE_HZ, STEP_S
+from tests.actors import CALIBRATION, Actor
+
+quick = settings(max_examples=25)
+
+
+def test_compare_gives_the_plain_equations():
+    one, other = (Actor(seed).track(fps=RATE_HZ, weight=weight) for seed, weight in ((1, 0.9), (2, 0.5)))
+    found = compare(Placed(Signature.of(one), "a", 0), [Placed(Signature.of(other), "b", 7)], align="start")
+    distances, weights = zip(
+        motion_distance(one.motion, other.motion),
+        appearance_distance(one.appearance, other.appearance),
+        pose_distance(one.pose, one.confidence, other.pose, other.confidence),
+        strict=True,
+    )
+    assert found.distances[0] == pytest.approx(distances, rel=1e-3)
+    assert found.evidence_s[0] == pytest.approx(np.array(weights) * STEP_S, rel=1e-3)
+    assert found.overlap_s[0] == pytest.approx(4)
+
+
+@quick
+@given(st.lists(st.integers(1, 150), min_size=2, max_size=6))
+def test_transforms_give_the_direct_sums(sizes):
+    one, *others = (np.random.default_rng(size).normal(size=(size, 5)).astype(np.float32) for size in sizes)
+    done = []
+    for batch, agreement, weight in correlate_fully(one, others):
+        for row, index in enumerate(batch):
+            direct = correlate(one, others[index], np.arange(agreement.shape[1]) + 1 - len(one))
+            np.testing.assert_allclose([agreement[row], weight[row]], direct, atol=1e-3)
+        done += list(batch)
+    assert sorted(done) == list(range(len(others)))
+
+
+@quick
+@given(st.lists(st.tuples(st.floats(0, 6), st.floats(0.05, 5)), min_size=2, max_size=6))
+def test_the_tape_gives_each_pairs_motion_distance(spans):
+    probe, *others = (Actor(at).seen("a", start, start + long) for at, (start, long) in enumerate(spans))
+    distances, evidence_s = Gallery(others).motion_from_start(probe.signature)
+    exact = compare(probe, others, align="start")
+    np.testing.assert_allclose(distances, exact.distances[:, 0], atol=1e-4)
+    np.testing.assert_allclose(evidence_s, exact.evidence_s[:, 0], atol=1e-4)
+
+
+@quick
+@given(st.floats(0, 20), st.sampled_from([10, 12.5, 15, 30]), st.sampled_from(["motion", "pose"]))
+def test_search_places_a_probe_finer_than_the_grid(start_s, fps, cue):
+    probe = Actor(1).seen("a", start_s + 0.5, start_s + 4, clip_start_s=start_s, fps=fps)
+    found = compare(probe, [Actor(1).seen("b", 1, 25)], align="search", cues=[cue], calibration=CALIBRATION)
+    assert found.shift_s[0] == pytest.approx(start_s, abs=1 / 60)
+
+
+@quick
+@given(st.floats(-0.12, 0.12), st.floats(0, 2))
+def test_clock_forgives_a_few_frames(error_s, start_s):
+    probe = Actor(1).seen("a", 2, 6, clip_start_s=start_s, clock_error_s=error_s)
+    found = compare(probe, [Actor(1).seen("b", 3, 9)], align="clock", calibration=CALIBRATION)
+    assert found.shift_s[0] == pytest.approx(start_s, abs=1 / 50)
+    assert found.distances[0, 0] < 0.12
+
+
+@pytest.mark.parametrize("align", ["start", "search"])
+def test_a_shortlist_keeps_the_nearest(align):
+    gallery = Gallery(Actor(seed, kit=0).seen("b", noise=1.5) for seed in range(60))
+    for seed in range(5):
+        probe = Actor(seed, kit=0).seen("a", noise=1.5)
+        whole, short = (compare(probe, gallery, align=align, shortlist=size) for size in (None, 6))
+        nearest = [
+            each.index[CALIBRATION.fuse(each.distances, each.evidence_s).argmin()] for each in (whole, short)
+        ]
+        assert (nearest, len(short.index)) == ([seed, seed], 6)
+
+
+def test_a_gap_carries_no_weight():
+    track = Actor(1).track(0, 6)
+    gapped = Placed(Signature.of(track[(track.times_s < 2) | (track.times_s > 4)]), "a", 0)
+    found = compare(gapped, [Actor(1).seen("b", 0, 6), Actor(1).seen("b", 2.3, 3.7)], align="clock")
+    assert found.overlap_s == pytest.approx([4, 0], abs=0.2)
+    assert list(found.evidence_s[1] > 0) == [False, True, False]
+
+
+def test_a_missing_joint_does_not_bend_its_neighbours_in_time():
+    track = Actor(1).track(fps=10, noise=0)
+    missing = np.arange(len(track)) % 5 == 0
+    broken = replace(
+        track, pose=track.pose + 50 * missing[:, None, None], confidence=track.confidence * ~missing[:, None]
+    )
+    found = compare(
+        Placed(Signature.of(broken), "a", 0), [Placed(Signature.of(track), "b", 0)], align="start"
+    )
+    assert found.distances[0, 2] < 0.02
+
+
+def test_versions_are_never_mixed():
+    newer = Placed(Signature.of(replace(Actor(1).track(), version="learned-999")), "a", 0)
+    with pytest.raises(ValueError, match="cannot be compared"):
+        compare(newer, [Actor(1).seen("b")], align="clock")
