@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from cli.errors import CommandError
+from cli.output import printable
 
 # The module `cli.NAME` defines `NAME`: a function, or a `typer.Typer` for a group of commands.
 COMMANDS = {
@@ -47,7 +48,7 @@ class LazyGroup(TyperGroup):
         try:
             return super().invoke(ctx)
         except CommandError as error:
-            typer.echo(f"Error: {error}", err=True)
+            typer.echo(printable(f"Error: {error}"), err=True)
             raise typer.Exit(1) from error
 
 
