@@ -4,6 +4,7 @@ from crossview.matching.alignment import Align
 from crossview.matching.calibration import CUES, Calibration, Cue, CueScale
 from crossview.matching.comparison import Comparison, compare
 from crossview.matching.gallery import Gallery
+from crossview.matching.people import find_people
 from crossview.matching.ranking import Decision, Match, Outcome, Ranking, rank
 from crossview.matching.signature import Placed, Signature
 
@@ -22,5 +23,6 @@ __all__ = [
     "Ranking",
     "Signature",
     "compare",
+    "find_people",
     "rank",
 ]

@@ -1,7 +1,7 @@
 """A track made ready for comparison, and its place in a scene."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -96,6 +96,10 @@ class Signature:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in (*self.rows, self.appearance, self.end_boxes))
 
+    def resembles(self, other: "Signature") -> tuple[Floats, Floats]:
+        """The appearance distance and its evidence."""
+        return 1 - self.appearance @ other.appearance, np.minimum(self.appearance_s, other.appearance_s)
+
     def beside(self, other: "Signature", shift_s: float) -> tuple[Rows, Rows]:
         """Both tracks' rows at their shared instants, if this clip starts `shift_s` into the other's."""
         lag = round(self.first + shift_s * RATE_HZ - other.first, 3)  # row 0 here is row `lag` there
@@ -126,3 +130,11 @@ class Placed(NamedTuple):
     def leaves_s(self) -> float:
         """The scene time of its last instant."""
         return self.enters_s + (len(self.signature) - 1) * STEP_S
+
+    def during(self, from_s: float, to_s: float) -> "Placed":
+        """The part between two scene times that it overlaps, with the whole track's appearance."""
+        signature = self.signature
+        start = min(max(round((from_s - self.enters_s) * RATE_HZ), 0), len(signature) - 1)
+        stop = max(round((to_s - self.enters_s) * RATE_HZ), start + 1)
+        rows = Rows(*(array[start:stop] for array in signature.rows))
+        return self._replace(signature=replace(signature, first=signature.first + start, rows=rows))

@@ -1,0 +1,111 @@
+"""Evidence for each offset between two cameras' clocks, from motion and from sound.
+
+A curve [2 * reach + 1] holds, for each correction `k / OFFSET_RATE_HZ` with k in -reach..reach, the
+log-likelihood ratio that adding it to the first camera's time brings it in step with the second.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+from scipy.interpolate import CubicSpline
+from scipy.signal import fftconvolve
+
+from crossview.arrays import Floats
+from crossview.matching.alignment import correlate_fully, support_of
+from crossview.matching.calibration import Calibration
+from crossview.matching.signature import STEP_S, Placed
+
+OFFSET_RATE_HZ = 60
+SOUND_RATE_HZ = 6000
+
+_PIECE_S = 4.0  # a track's evidence levels off at about this length, so each such piece counts anew
+_HOP = SOUND_RATE_HZ // OFFSET_RATE_HZ
+_BAND_EDGES_HZ = np.geomspace(150, 2900, 17)
+_FADE_S = 0.2  # a recording's own start and end sound alike in every file
+_LEAST_SOUND_S = 1.0
+_LEAST_CHANGE = 0.3  # in log power: a band that varies less, such as a hum's, is not amplified
+_MOST_SOUND_SUPPORT = 40.0
+
+
+class Sound(NamedTuple):
+    """Mono samples at `SOUND_RATE_HZ`, and the time of the first."""
+
+    start_s: float
+    samples: Floats
+
+
+def motion_curve(own: Sequence[Placed], theirs: Sequence[Placed], reach: int) -> Floats:
+    """Whoever one camera sees moves in step with somebody in the other, or is not in its view."""
+    curve = np.zeros(2 * reach + 1)
+    for track in own:
+        count = math.ceil((track.leaves_s + STEP_S - track.enters_s) / _PIECE_S)
+        bounds_s = np.linspace(track.enters_s, track.leaves_s + STEP_S, count + 1)
+        for at in range(count):
+            curve += _piece_curve(track.during(bounds_s[at], bounds_s[at + 1]), theirs, reach)
+    return curve
+
+
+def _piece_curve(piece: Placed, theirs: Sequence[Placed], reach: int) -> Floats:
+    calibration = Calibration.of(piece.signature.version)
+    from_s, to_s = piece.enters_s - reach / OFFSET_RATE_HZ, piece.leaves_s + reach / OFFSET_RATE_HZ
+    near = [
+        other.during(from_s, to_s) for other in theirs if other.enters_s < to_s and other.leaves_s > from_s
+    ]
+    # For each offset: how many are in view, their odds by appearance, and those odds with motion.
+    in_view, alike, in_step = np.zeros((3, 2 * reach + 1))
+    motions = [other.signature.rows.motion for other in near]
+    for batch, agreement, weight in correlate_fully(piece.signature.rows.motion.astype(np.float32), motions):
+        for index, support in zip(batch, support_of(agreement, weight, calibration.motion), strict=True):
+            other = near[index]
+            lags = np.arange(len(piece.signature) + len(other.signature) - 1)
+            offsets = (other.enters_s - piece.leaves_s + lags * STEP_S) * OFFSET_RATE_HZ
+            wanted = np.arange(max(math.ceil(offsets[0]), -reach), min(math.ceil(offsets[-1]), reach + 1))
+            if not len(wanted) or len(lags) < 2:
+                continue
+            looks = np.exp(calibration.appearance.support(*piece.signature.resembles(other.signature)))
+            in_view[wanted + reach] += 1
+            alike[wanted + reach] += looks
+            in_step[wanted + reach] += looks * np.exp(CubicSpline(offsets, support[lags])(wanted))
+    crowd = np.maximum(in_view, 1)
+    return np.asarray(np.log((crowd + in_step) / (crowd + alike)))
+
+
+def sound_curve(own: Sequence[Sound], theirs: Sequence[Sound], reach: int) -> Floats:
+    """Sounds start and stop together in both cameras."""
+    agreement, shared = np.zeros((2, 2 * reach + 1))
+    offsets = np.arange(-reach, reach + 1)
+    others = [_onsets(sound) for sound in theirs if _is_usable(sound)]
+    for start_s, one in (_onsets(sound) for sound in own if _is_usable(sound)):
+        for other_start_s, other in others:
+            lags = np.arange(1 - len(one), len(other))
+            at = lags + (other_start_s - start_s) * OFFSET_RATE_HZ
+            agreement += np.interp(offsets, at, fftconvolve(other, one[::-1], axes=0).sum(1), 0, 0)
+            count = np.minimum(lags + len(one), len(other)) - np.maximum(lags, 0)
+            shared += np.interp(offsets, at, count * one.shape[1], 0, 0)
+    heard = shared >= _LEAST_SOUND_S * OFFSET_RATE_HZ * (len(_BAND_EDGES_HZ) - 1)
+    if not heard.any():
+        return np.zeros(len(offsets))
+    # Bands and neighbouring instants are not independent, so the spread of chance is measured.
+    score = heard * agreement / np.sqrt(np.maximum(shared, 1))
+    score /= max(1.4826 * float(np.median(np.abs(score[heard]))), 1.0)
+    # Chance has heavier tails than the normal, hence a quarter of the square and not a half.
+    support = np.maximum(score, 0) ** 2 / 4
+    return np.asarray(support * min(1.0, _MOST_SOUND_SUPPORT / max(support.max(), 1.0)))
+
+
+def _is_usable(sound: Sound) -> bool:
+    return len(sound.samples) >= (_LEAST_SOUND_S + 2 * _FADE_S) * SOUND_RATE_HZ
+
+
+def _onsets(sound: Sound) -> tuple[float, Floats]:
+    """A start time, and each band's change in log power [T, B] at `OFFSET_RATE_HZ`, with unit spread."""
+    fade, size = round(_FADE_S * SOUND_RATE_HZ), 3 * _HOP
+    frames = np.lib.stride_tricks.sliding_window_view(sound.samples[fade:-fade], size)[::_HOP]
+    spectrum = np.abs(fft.rfft(frames * np.hanning(size).astype(np.float32))) ** 2
+    power = np.add.reduceat(spectrum, np.round(_BAND_EDGES_HZ * size / SOUND_RATE_HZ).astype(int), axis=1)
+    level = np.log(power + 1e-4 * power.mean() + 1e-12)[:, :-1]
+    change = level[2:] - level[:-2]
+    return sound.start_s, np.clip(change / np.maximum(change.std(0), _LEAST_CHANGE), -3, 3)
