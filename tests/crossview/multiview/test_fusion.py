@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from crossview.multiview import fuse
+from crossview.pose.normalise import across, bone_lengths
+from crossview.skeleton import JOINTS, Joint
+from crossview.track import Track
+from tests.poses import error_mm, known_poses, turned
+
+TIMES_S, BOXING = known_poses("boxing")
+TRUTH = turned(BOXING, 0.8 * TIMES_S)
+
+
+def seen_from(bearing, truth=TRUTH, confidence=0.7, noise=1.0):
+    """A track from a camera at a bearing, which may change. Depth is three times as wrong as the rest."""
+    rng = np.random.default_rng(int(1000 * np.abs(bearing).max()))
+    seen = turned(truth, -bearing) + noise * rng.normal(0, [0.02, 0.02, 0.06], truth.shape)
+    seen -= seen[:, :1] * (np.arange(JOINTS) == 0)[:, None]
+    left = across(seen)
+    heading = np.arctan2(-left[:, 2], left[:, 0])
+    count = len(truth)
+    return Track(
+        "test-1",
+        TIMES_S[:count],
+        np.zeros((count, 4)),
+        np.zeros((count, JOINTS, 2)),
+        turned(seen, -heading),
+        np.broadcast_to(confidence, (count, JOINTS)),
+        heading,
+        *np.zeros((2, count, 1)),
+    )
+
+
+def error(*tracks):
+    pose = fuse([(track, 0.0) for track in tracks]).pose
+    rotation = Rotation.align_vectors(TRUTH.reshape(-1, 3), pose.reshape(-1, 3))[0]
+    return error_mm(pose @ rotation.as_matrix().T, TRUTH)
+
+
+THREE = [seen_from(bearing) for bearing in (0.1, 2.0, 4.3)]
+
+
+def test_one_clean_view_gives_its_pose_as_the_camera_sees_it():
+    fused = fuse([(seen_from(1.0, noise=0), 100.0)])
+    assert error_mm(fused.pose, turned(TRUTH, -1.0)) < 10
+    np.testing.assert_allclose(fused.times_s, 100 + TIMES_S)
+    np.testing.assert_allclose(fused.confidence, 0.7)
+    assert (fused.views == 1).all()
+
+
+def test_three_views_beat_their_plain_mean_because_each_is_weak_in_its_own_depth():
+    single = np.mean([error(track) for track in THREE])
+    assert error(*THREE) < 0.9 * single / np.sqrt(3)
+    fused = fuse([(track, 0.0) for track in THREE])
+    assert (fused.views == 3).all()
+    assert fused.confidence.mean() > 0.9
+    assert np.ptp(bone_lengths(fused.pose), axis=0).max() < 1e-9
+
+
+def test_cameras_may_move():
+    moving = [seen_from(0.1 + 0.4 * TIMES_S), seen_from(2.0 - 0.4 * TIMES_S), THREE[2]]
+    assert error(*moving) < 1.2 * error(*THREE)
+
+
+@pytest.mark.parametrize("place", [0, 3])
+def test_a_view_of_someone_else_is_dropped(place):
+    tracks = THREE.copy()
+    tracks.insert(place, seen_from(1.0, known_poses("walk")[1]))
+    assert fuse([(track, 0.0) for track in tracks]).views.max() == 3
+    assert error(*tracks) < 1.1 * error(*THREE)
+
+
+def test_of_two_views_that_disagree_the_more_confident_stays():
+    stranger = seen_from(1.0, known_poses("walk")[1], confidence=0.4)
+    assert error(stranger, THREE[0]) < 1.1 * error(THREE[0])
+
+
+def test_a_joint_comes_from_the_views_that_see_it():
+    hidden = np.arange(JOINTS) == Joint.LEFT_WRIST
+    blind = seen_from(1.0, confidence=0.9 * ~hidden)
+    wrong = replace(blind, pose=blind.pose + hidden[:, None])
+    assert error(wrong, THREE[0]) == pytest.approx(error(blind, THREE[0]), abs=0.5)
+    assert not fuse([(blind, 0.0)]).confidence[:, hidden].any()
+
+
+def test_times_that_nobody_saw_are_left_out_however_long():
+    year_s = 365 * 86400.0
+    fused = fuse([(THREE[0][np.r_[:10, 20:30]], 0.0), (THREE[1][:25], 0.0), (THREE[2][:2], year_s)])
+    np.testing.assert_allclose(fused.times_s, np.r_[TIMES_S[:30], year_s + TIMES_S[:2]], rtol=0, atol=1e-6)
+    assert fused.views.tolist() == [2] * 10 + [1] * 10 + [2] * 5 + [1] * 7
+
+
+def test_the_pose_does_not_jump_when_one_camera_hands_over_to_another():
+    assert error(THREE[0][:25], THREE[1][15:]) < 1.05 * error(THREE[0])
+
+
+def test_clips_that_start_at_different_times_and_rates_line_up():
+    late = replace(THREE[1], times_s=TIMES_S + 7.0)[::2]
+    fused = fuse([(THREE[0], 50.0), (late, 43.0)])
+    assert len(fused.times_s) == len(TIMES_S)
+    assert (fused.views == 2).all()
+
+
+def test_no_tracks_and_unseen_tracks_give_nothing():
+    assert fuse([]).pose.shape == fuse([(seen_from(0.0, confidence=0.0), 0.0)]).pose.shape == (0, JOINTS, 3)
+    assert fuse([(THREE[0][:1], 0.03)]).views.tolist() == [1]
