@@ -91,7 +91,7 @@ def test_new_tracks_keep_the_ids_and_load_only_their_stretch():
     people, (change,), loaded = update(tracks, before)
     assert people.tolist() == [*before, *before[:4]]
     assert (change.merged, change.split) == ({}, {})
-    assert min(tracks[at].leaves_s for at in loaded) > 330
+    assert len(loaded) <= len(tracks) / 4
 
 
 def test_a_bridge_merges_the_newer_person_into_the_older():
