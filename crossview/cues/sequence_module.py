@@ -1,0 +1,77 @@
+"""The part of method `learned` that looks along time."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from crossview.cues.sizes import APPEARANCE, FRAME_FEATURES, JOINT_FEATURES, LOOK_FEATURES, MOTION
+from crossview.skeleton import JOINTS
+
+_WIDTH = 256
+_DILATIONS = (1, 2, 4, 8, 1, 2)  # 18 moments, 1.2 to 1.8 s, on each side
+_HEADS = (3 * JOINTS, JOINTS, 2 * JOINTS, 2, 4, 4, MOTION, 1, 1)
+
+
+class SequenceOutputs(NamedTuple):
+    """Each is [N, T, ...]."""
+
+    pose: Tensor  # [J, 3] metres
+    log_error: Tensor  # [J] of the expected distance, in metres, from each joint to the truth
+    keypoints: Tensor  # [J, 2] from -1 to 1 across the crop
+    heading: Tensor  # [2] cosine and sine
+    motion: Tensor
+    appearance: Tensor
+    velocity: Tensor  # [4] the torso's, and its turn: only training uses it, to teach what matters
+    velocity_log_error: Tensor
+
+
+class SequenceNetwork(nn.Module):
+    """Dilated convolutions from each moment's measurements to pose, confidence, motion and appearance."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entry = _perceptron(FRAME_FEATURES + JOINT_FEATURES + 1, 384, _WIDTH)
+        self.blocks = nn.ModuleList(_Block(dilation) for dilation in _DILATIONS)
+        self.heads = nn.Sequential(nn.LayerNorm(_WIDTH), _perceptron(_WIDTH, 384, sum(_HEADS)))
+        self.look = nn.Sequential(nn.Linear(LOOK_FEATURES, 256), nn.GELU(), _perceptron(256, 256, APPEARANCE))
+
+    def forward(self, features: Tensor, looks: Tensor, joints: Tensor, steps_s: Tensor) -> SequenceOutputs:
+        """Takes `FrameEncoder`'s outputs, BlazePose's, and steps [N, T] that are 0 on padding."""
+        steps_s = steps_s[..., None]
+        real = (steps_s > 0).to(features.dtype)
+        state = self.entry(torch.cat([features, joints, (steps_s - 0.08) * 50], 2))
+        for block in self.blocks:
+            state = block(state, real)
+        pose, error, points, heading, velocity, velocity_error, motion, moves, shows = self.heads(
+            state
+        ).split(_HEADS, 2)
+        return SequenceOutputs(
+            pose.unflatten(2, (JOINTS, 3)) / 2,
+            error - 2,
+            points.unflatten(2, (JOINTS, 2)),
+            heading,
+            functional.normalize(motion, dim=2, eps=1e-4) * moves.sigmoid() * real,
+            functional.normalize(self.look(looks), dim=2, eps=1e-4) * shows.sigmoid() * real,
+            velocity,
+            velocity_error - 1,
+        )
+
+
+class _Block(nn.Module):
+    def __init__(self, dilation: int) -> None:
+        super().__init__()
+        self.dilation = dilation
+        self.norm = nn.LayerNorm(_WIDTH)
+        self.mix = _perceptron(3 * _WIDTH, 320, _WIDTH)
+
+    def forward(self, state: Tensor, real: Tensor) -> Tensor:
+        now, reach = self.norm(state) * real, self.dilation
+        padded = functional.pad(now, (0, 0, reach, reach))
+        mixed: Tensor = self.mix(torch.cat([padded[:, : -2 * reach], now, padded[:, 2 * reach :]], 2))
+        return state + mixed
+
+
+def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))

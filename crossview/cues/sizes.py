@@ -1,0 +1,12 @@
+"""The widths of what the networks pass on, for code that must not import torch."""
+
+from crossview.skeleton import JOINTS
+
+PARTS = 8  # the place, someone else, then the person's head, torso, arms, thighs, shins and feet
+SUMMARY = 256
+TEXTURE = 16
+FRAME_FEATURES = SUMMARY + 3 * PARTS + 5 * JOINTS
+LOOK_FEATURES = PARTS * (7 + TEXTURE)
+JOINT_FEATURES = 6 * JOINTS + 2
+MOTION = 32
+APPEARANCE = 64

@@ -1,0 +1,93 @@
+"""Method `learned`: pose, confidence, motion and appearance from networks trained on rendered video."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from crossview.arrays import Floats
+from crossview.cues.flow import FLOW_HEIGHT, FLOW_WIDTH, crop_flow
+from crossview.cues.shipped import load_shipped
+from crossview.cues.sizes import FRAME_FEATURES, JOINT_FEATURES, LOOK_FEATURES
+from crossview.cues.windows import WINDOW, in_windows, steps_s
+from crossview.methods import VERSIONS
+from crossview.models import Runtime
+from crossview.models.blazepose import load_blazepose
+from crossview.skeleton import Joint
+from crossview.track import Track
+from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
+
+if TYPE_CHECKING:
+    from torch import nn
+
+JOINTS_EVERY = 3  # BlazePose costs more than all the rest, so it sees only some of the crops
+HALF_CROP = np.array([CROP_WIDTH, CROP_HEIGHT], np.float32) / 2
+HALF_CONFIDENCE_M = 0.08  # the expected error of a joint whose confidence is one half
+
+
+class Learned:
+    version = VERSIONS["learned"]
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._threads = runtime.threads
+        self._blazepose = load_blazepose(runtime)
+        crops = np.zeros((2, CROP_HEIGHT, CROP_WIDTH, 3), np.uint8)
+        flow = np.zeros((2, FLOW_HEIGHT, FLOW_WIDTH, 2), np.float32)
+        self._frames = load_shipped(runtime, "learned-frame", _frame_module, (crops, flow), gpu_batch=1024)
+        tails = ((FRAME_FEATURES,), (LOOK_FEATURES,), (JOINT_FEATURES,), ())
+        example = tuple(np.zeros((1, WINDOW, *tail), np.float32) for tail in tails)
+        self._sequence = load_shipped(runtime, "learned-sequence", _sequence_module, example, gpu_batch=64)
+
+    def describe(self, people: Sequence[Crops]) -> list[Track]:
+        if not people:
+            return []
+        images = np.concatenate([crops.images for crops in people])
+        due = np.concatenate([np.arange(len(crops.images)) % JOINTS_EVERY == 0 for crops in people])
+        joints = np.zeros((len(images), JOINT_FEATURES), np.float32)
+        with ThreadPoolExecutor(self._threads) as pool:  # beside a GPU, the flow would be the slow part
+            flows = pool.map(crop_flow, (crops.images for crops in people))
+            joints[due] = joint_features(*self._blazepose(images[due]))
+            flow = np.concatenate(list(flows), dtype=np.float32)
+        ends = np.cumsum([len(crops.images) for crops in people])[:-1]
+        measured = [np.split(values, ends) for values in (*self._frames(images, flow), joints)]
+        inputs = list(zip(*measured, (steps_s(crops.times_s) for crops in people), strict=True))
+        return list(map(self._track, people, in_windows(self._sequence, inputs)))
+
+    def _track(self, crops: Crops, outputs: tuple[Floats, ...]) -> Track:
+        pose, log_error, keypoints, heading, motion, appearance, *_ = outputs
+        return Track(
+            version=self.version,
+            times_s=crops.times_s,
+            boxes=crops.boxes,
+            keypoints=crops.to_frame((keypoints + 1) * HALF_CROP),
+            pose=pose - pose[:, Joint.PELVIS, None],
+            confidence=confidence(np.exp(log_error)),
+            heading=np.arctan2(heading[:, 1], heading[:, 0]),
+            motion=motion,
+            appearance=appearance,
+        )
+
+
+def confidence(error_m: Floats) -> Floats:
+    """A weight in 0..1 for joints with this expected error: near to inverse variance, but bounded."""
+    return np.asarray(1 / (1 + (error_m / HALF_CONFIDENCE_M) ** 2))
+
+
+def joint_features(keypoints: Floats, world: Floats, visibility: Floats, score: Floats) -> Floats:
+    """BlazePose's outputs as rows [N, JOINT_FEATURES] of about unit size. A row of zeros means not run."""
+    points = (keypoints / HALF_CROP - 1).clip(-2, 2) * 2
+    per_joint = np.concatenate([points, 3 * world, visibility[..., None]], axis=2)
+    return np.column_stack([per_joint.reshape(len(score), -1), score, np.ones_like(score)])
+
+
+def _frame_module() -> "nn.Module":
+    from crossview.cues.frame_module import FrameEncoder
+
+    return FrameEncoder()
+
+
+def _sequence_module() -> "nn.Module":
+    from crossview.cues.sequence_module import SequenceNetwork
+
+    return SequenceNetwork()

@@ -1,0 +1,1 @@
+"""Synthetic video of people, with exact ground truth."""

@@ -1,0 +1,1 @@
+"""Generating training data, and training and calibrating the shipped networks."""

@@ -1,0 +1,67 @@
+"""The episodes that training draws from, held on the training device."""
+
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from crossview.cues.sizes import JOINT_FEATURES
+from crossview.methods.learned import JOINTS_EVERY, joint_features
+from crossview.models import Network
+from lab.train.shards import Shard, read_shard
+
+Batch = dict[str, Tensor]
+"""Arrays of [episodes * 4 shots, FRAMES, ...]."""
+
+_READERS = 3
+_REREAD_EVERY = 8  # steps, when the folder holds more than the ring and nothing in it is new
+
+
+class Pool:
+    """A ring of episodes, refilled from a folder that a generator may still be adding to."""
+
+    def __init__(self, folder: Path, blazepose: Network, device: str, capacity: int) -> None:
+        self.added = 0
+        self._folder, self._blazepose, self._device, self._capacity = folder, blazepose, device, capacity
+        self._arrays: Batch = {}
+        self._readers = ThreadPoolExecutor(_READERS)
+        self._reading: deque[Future[Shard]] = deque()
+        self._read: dict[Path, None] = {}  # least recently read first
+        self._unread: list[Path] = []
+        self._idle = 0
+
+    def refill(self, wait: bool = False) -> bool:
+        """Take in a shard if one has been read, and start reading more. Says whether it took one."""
+        self._idle += 1
+        if not self._unread and (wait or self._idle % _REREAD_EVERY == 0):
+            self._unread = sorted(set(self._folder.glob("*.npz")) - self._read.keys(), reverse=True)
+            if not self._unread and self.added > self._capacity:
+                self._unread = [next(iter(self._read))]
+        while self._unread and len(self._reading) < _READERS:
+            path = self._unread.pop()
+            self._read[path] = self._read.pop(path, None)
+            self._reading.append(self._readers.submit(read_shard, path))
+        if not self._reading or not (wait or self._reading[0].done()):
+            return False
+        self._add(self._reading.popleft().result())
+        return True
+
+    def draw(self, episodes: int) -> Batch:
+        chosen = torch.randperm(min(self.added, self._capacity), device=self._device)[:episodes]
+        return {name: array[chosen].flatten(0, 1) for name, array in self._arrays.items()}
+
+    def _add(self, shard: Shard) -> None:
+        images = shard["images"][:, :, ::JOINTS_EVERY]
+        rows = joint_features(*self._blazepose(images.reshape(-1, *images.shape[3:])))
+        shard["joints"] = np.zeros((*shard["times_s"].shape, JOINT_FEATURES), np.float16)
+        shard["joints"][:, :, ::JOINTS_EVERY] = rows.reshape(*images.shape[:3], -1)
+        slots = torch.arange(self.added, self.added + len(images), device=self._device) % self._capacity
+        for name, array in shard.items():
+            values = torch.from_numpy(array).to(self._device)
+            if name not in self._arrays:
+                self._arrays[name] = values.new_empty(self._capacity, *values.shape[1:])
+            self._arrays[name][slots] = values
+        self.added += len(images)

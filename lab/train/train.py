@@ -1,0 +1,95 @@
+"""Train both methods' networks on a folder of shards. Run it again to resume.
+
+python -m lab.train.train SHARDS RUN --minutes 15
+"""
+
+import time
+from collections import Counter
+from pathlib import Path
+
+import torch
+import typer
+
+from crossview.models import Device, Runtime
+from crossview.models.blazepose import load_blazepose
+from lab.train.networks import Networks
+from lab.train.optimiser import Optimiser
+from lab.train.pool import Pool
+
+_SAVE_EVERY_S = 20
+_WARM_UP_STEPS = 60
+
+
+def train(
+    shards: Path,
+    run: Path,
+    minutes: float = 15,
+    episodes: int = 24,
+    capacity: int = 2000,
+    rate: float = 2e-3,
+    start_from: Path | None = None,
+    device: Device = "auto",
+    seed: int = 0,
+) -> None:
+    """Train for `minutes` in all, on `episodes` a step, holding `capacity` of them (5.4 MB each) in memory.
+
+    The weights in `run` are ready to copy to `crossview/weights`.
+    """
+    torch.manual_seed(seed)
+    runtime = Runtime(device)
+    networks = Networks().to(runtime.device)
+    for layer in networks.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if start_from:
+        networks.load(start_from)
+    optimiser, checkpoint = Optimiser(networks), run / "checkpoint.pt"
+    step, spent_s = _resume(checkpoint, networks, optimiser)
+    if runtime.device == "cuda":
+        torch.backends.cudnn.benchmark = True
+        torch.set_float32_matmul_precision("high")
+        for name in ("frame_pass", "sequence_pass"):
+            setattr(networks, name, torch.compile(getattr(networks, name)))
+
+    pool = Pool(shards, load_blazepose(runtime), runtime.device, capacity)
+    while pool.added < episodes:
+        if not pool.refill(wait=True):
+            raise typer.BadParameter(f"{shards} holds fewer than {episodes} episodes")
+    optimiser.step(_total(networks(pool.draw(episodes))), 0)  # compiles, which is not training time
+    while spent_s < 60 * minutes:
+        began, first, totals = time.monotonic(), step, Counter[str]()
+        while (elapsed_s := time.monotonic() - began) < min(_SAVE_EVERY_S, 60 * minutes - spent_s):
+            pool.refill()
+            losses, step = networks(pool.draw(episodes)), step + 1
+            left = 1 - (spent_s + elapsed_s) / (60 * minutes)
+            optimiser.step(_total(losses), rate * min(step / _WARM_UP_STEPS, 1, left / 0.7))
+            totals.update({name: loss.detach() for name, loss in losses.items()})
+        spent_s += elapsed_s
+        _save(checkpoint, networks, optimiser, step, spent_s)
+        means = " ".join(f"{name.lstrip('_')} {total / (step - first):.3f}" for name, total in totals.items())
+        print(f"{spent_s:.0f} s, step {step}, {pool.added} episodes read: {means}", flush=True)
+
+
+def _total(losses: dict[str, torch.Tensor]) -> torch.Tensor:
+    return torch.stack([loss for name, loss in losses.items() if not name.startswith("_")]).sum()
+
+
+def _save(checkpoint: Path, networks: Networks, optimiser: Optimiser, step: int, spent_s: float) -> None:
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    states = [holder.state_dict() for holder in (networks, *optimiser.parts)]
+    torch.save((states, step, spent_s), partial := checkpoint.with_suffix(".partial"))
+    partial.replace(checkpoint)
+    networks.save(checkpoint.parent)
+
+
+def _resume(checkpoint: Path, networks: Networks, optimiser: Optimiser) -> tuple[int, float]:
+    if not checkpoint.exists():
+        return 0, 0.0
+    states, step, spent_s = torch.load(checkpoint, map_location="cpu")
+    for holder, state in zip((networks, *optimiser.parts), states, strict=True):
+        holder.load_state_dict(state)
+    return step, spent_s
+
+
+if __name__ == "__main__":
+    typer.run(train)
