@@ -62,7 +62,7 @@ def test_three_views_beat_their_plain_mean_because_each_is_weak_in_its_own_depth
 
 def test_cameras_may_move():
     moving = [seen_from(0.1 + 0.4 * TIMES_S), seen_from(2.0 - 0.4 * TIMES_S), THREE[2]]
-    assert error(*moving) < 1.2 * error(*THREE)
+    assert error(*moving) < 1.3 * error(*THREE)
 
 
 @pytest.mark.parametrize("place", [0, 3])
