@@ -1,0 +1,1 @@
+"""Uploaded videos: taking them in, reading them back and erasing them."""

@@ -1,0 +1,66 @@
+"""A clip's way from `queued` to `ready` or `failed`, and back when it must be analysed again."""
+
+from collections.abc import Iterable
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from app.events.log import EventType, emit
+from app.jobs import ANALYSE_CLIP, ANALYSE_PROBE, QUEUE_CLIPS, enqueue
+from app.scenes.changes import clip_changed, scene_changed
+from app.tables import Clip, Piece, Scene, TrackRow, new_id
+from crossview.methods import VERSIONS
+
+
+def queue_analysis(session: Session, clip: Clip, index: int = 0) -> None:
+    """Queue one piece. Early pieces go first, so a short clip never waits for all of a long one."""
+    job = ANALYSE_CLIP if clip.camera_id else ANALYSE_PROBE
+    enqueue(session, job, clip.id, clip.run, index, once=f"{clip.id}:{clip.run}:{index}", priority=index)
+
+
+def analyse_again(session: Session, clip: Clip) -> None:
+    _reset(session, clip.scene, Clip.id == clip.id)
+    queue_analysis(session, clip)
+
+
+def analyse_outdated(session: Session, scene: Scene) -> None:
+    """Start again on the clips whose version is not that of the scene's method."""
+    outdated = sa.and_(
+        Clip.scene_id == scene.id, Clip.camera_id.is_not(None), Clip.version != VERSIONS[scene.method]
+    )
+    if session.scalar(sa.select(Clip.id).where(outdated).limit(1)):
+        scene_changed(session, scene)
+        _reset(session, scene, outdated)
+        enqueue(session, QUEUE_CLIPS, scene.id)
+
+
+def _reset(session: Session, scene: Scene, which: sa.ColumnElement[bool]) -> None:
+    for table in (TrackRow, Piece):
+        session.execute(sa.delete(table).where(table.clip_id.in_(sa.select(Clip.id).where(which))))
+    fresh = {"status": "queued", "progress": 0, "error": None, "version": VERSIONS[scene.method]}
+    session.execute(sa.update(Clip).where(which).values(run=Clip.run + 1, **fresh))
+
+
+def mark_ready(session: Session, clip: Clip, tracks: Iterable[tuple[float, float, bytes]]) -> None:
+    """Store a clip's tracks, each as its first time, its last time and its bytes."""
+    track_ids = []
+    for start_s, end_s, features in tracks:
+        track_ids.append(track_id := new_id())
+        row = {"clip_id": clip.id, "start_s": start_s, "end_s": end_s, "features": features}
+        session.execute(sa.insert(TrackRow), row | {"id": track_id})
+    clip.status, clip.progress = "ready", 1
+    if clip.camera_id:
+        clip_changed(session, clip)
+    _conclude(session, clip, "clip.ready", track_ids=track_ids)
+
+
+def mark_failed(session: Session, clip: Clip, error: str) -> None:
+    clip.status, clip.error = "failed", error
+    _conclude(session, clip, "clip.failed", error=error)
+
+
+def _conclude(session: Session, clip: Clip, kind: EventType, **facts: object) -> None:
+    session.execute(sa.delete(Piece).where(Piece.clip_id == clip.id))
+    if clip.camera:  # a probe is reported through its identification
+        data = {"clip_id": clip.id, "camera": clip.camera.name, **facts}
+        emit(session, kind, clip.scene_id, clip.id, data, [clip.id])

@@ -1,0 +1,1 @@
+"""The durable log of what happened, for other systems to follow."""

@@ -1,0 +1,38 @@
+"""Writing to the event log."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from sqlalchemy.orm import Session
+
+from app.events.tables import Event, Mention
+
+EventType = Literal[
+    "clip.ready",
+    "clip.failed",
+    "identification.completed",
+    "person.linked",
+    "person.merged",
+    "person.split",
+    "review.recorded",
+]
+
+
+def emit(
+    session: Session,
+    kind: EventType,
+    scene_id: str,
+    subject: str,
+    data: dict[str, Any],
+    clip_ids: Iterable[str],
+) -> None:
+    """Log an event in the transaction that makes it true.
+
+    Args:
+        subject: The id of the clip, identification, person or review.
+        clip_ids: Every clip that `data` tells of. Deleting any of them erases the event.
+    """
+    event = Event(type=kind, scene_id=scene_id, subject=subject, data=data)
+    session.add(event)
+    session.flush()
+    session.add_all(Mention(event_id=event.id, clip_id=clip_id) for clip_id in set(clip_ids))

@@ -1,0 +1,1 @@
+"""API keys, what they allow, and the browser sessions that stand in for them."""

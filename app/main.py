@@ -1,0 +1,95 @@
+"""The HTTP application, put together from its features."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+
+from app.audit.routes import router as audit
+from app.clips.routes import router as clips
+from app.gate import Gate
+from app.health.routes import router as health
+from app.identify.answerer import Answerer
+from app.identify.routes import router as identify
+from app.keys.routes import router as keys
+from app.problems import MEDIA_TYPE, ProblemDetails, is_outage, reply_to
+from app.scenes.routes import router as scenes
+from app.service import Service
+from app.tracks.routes import router as tracks
+
+ROUTERS = (clips, tracks, identify, scenes, keys, audit, health)
+_PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}}
+log = logging.getLogger(__name__)
+
+
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        document = super().openapi()
+        document["components"]["schemas"]["ProblemDetails"] = ProblemDetails.model_json_schema()
+        return document
+
+
+def create_app(service: Service) -> FastAPI:
+    app = _Api(
+        title="crossview",
+        summary="Who in the other cameras is the same person?",
+        version=version("crossview"),
+        lifespan=_lifespan,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        responses={
+            "4XX": _PROBLEM | {"description": "The request was refused."},
+            "5XX": _PROBLEM | {"description": "The service cannot do it now."},
+        },
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
+    )
+    app.state.service, app.state.answerer = service, Answerer(service)
+    for router in ROUTERS:
+        app.include_router(router)
+    app.add_middleware(Gate, service=service)
+    if origins := service.settings.cors_origins:  # with no credentials: other origins must send a key
+        every = ["*"]
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=every,
+            allow_headers=every,
+            expose_headers=every,
+        )
+    return app
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    return reply_to(error)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    service: Service = app.state.service
+    await run_in_threadpool(service.spool.warm)
+    chores = [
+        asyncio.create_task(_repeat(0.2, app.state.answerer.catch_up)),
+        asyncio.create_task(_repeat(5, lambda: run_in_threadpool(service.tidy))),
+    ]
+    yield
+    for chore in chores:
+        chore.cancel()
+
+
+async def _repeat(pause_s: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await chore()
+        except Exception as error:
+            log.warning("a background task failed: %s", error, exc_info=not is_outage(error))
+            await asyncio.sleep(2)
+        await asyncio.sleep(pause_s)

@@ -1,0 +1,1 @@
+"""Scenes, their cameras, and each clip's place on the scene's clock."""

@@ -1,0 +1,15 @@
+"""The one place that hears when a scene's tracks come, go or move in time."""
+
+from sqlalchemy.orm import Session
+
+from app.tables import Clip, Scene
+
+
+def clip_changed(session: Session, clip: Clip) -> None:
+    """A clip has new tracks or a new start, or is about to be deleted."""
+    clip.scene.revision += 1
+
+
+def scene_changed(session: Session, scene: Scene) -> None:
+    """A camera's clock has moved, or the scene's tracks are about to be made again."""
+    scene.revision += 1

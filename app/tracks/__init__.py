@@ -1,0 +1,1 @@
+"""One person in one clip: stored, found by scene and time, and cached for matching."""

@@ -1,0 +1,87 @@
+"""Features made ready for matching, kept in bounded memory.
+
+The database names the tracks and the cache only supplies their features, so it cannot bring back a
+deleted track.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from cachetools import LRUCache
+from sqlalchemy.orm import Session
+
+from app.tables import Scene, TrackRow
+from app.tracks.index import Sighting, find_tracks
+from crossview.matching import Gallery, Placed, Signature
+from crossview.track import Track
+
+_OVERHEAD_BYTES = 1500  # of the objects round a signature's arrays
+
+
+class Candidates(NamedTuple):
+    """A gallery, and which track each of its places is."""
+
+    sightings: Sequence[Sighting]
+    gallery: Gallery
+
+
+def _size(entry: Signature | Candidates) -> int:
+    if isinstance(entry, Signature):
+        return entry.nbytes + _OVERHEAD_BYTES
+    return _OVERHEAD_BYTES + sum(_size(track.signature) for track in entry.gallery.tracks)
+
+
+def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (ids[at : at + 500] for at in range(0, len(ids), 500))
+
+
+class FeatureCache:
+    def __init__(self, size_bytes: int) -> None:
+        self._lock = threading.Lock()
+        self._signatures: LRUCache[str, Signature] = LRUCache(size_bytes // 2, _size)
+        self._scenes: LRUCache[tuple[str, int, str], Candidates] = LRUCache(size_bytes // 2, _size)
+
+    def placed(self, session: Session, sightings: Sequence[Sighting]) -> list[Placed]:
+        """The features of tracks that were found in this same transaction."""
+        with self._lock:
+            found = {each.track_id: self._signatures.get(each.track_id) for each in sightings}
+        signatures = {track_id: each for track_id, each in found.items() if each is not None}
+        for batch in _batches([track_id for track_id in found if track_id not in signatures]):
+            query = sa.select(TrackRow.id, TrackRow.features).where(TrackRow.id.in_(batch))
+            for track_id, features in session.execute(query):
+                signatures[track_id] = Signature.of(Track.from_bytes(features))
+                with self._lock, suppress(ValueError):  # larger than the whole cache
+                    self._signatures[track_id] = signatures[track_id]
+        return [Placed(signatures[each.track_id], each.camera, each.placed_at) for each in sightings]
+
+    def candidates(self, session: Session, sightings: Sequence[Sighting]) -> Candidates:
+        return Candidates(sightings, Gallery(self.placed(session, sightings)))
+
+    def whole_scene(self, session: Session, scene: Scene, version: str) -> Candidates:
+        """Every track of a scene. The layout is kept until the scene changes."""
+        key = (scene.id, scene.revision, version)
+        with self._lock:
+            if kept := self._scenes.get(key):
+                return kept
+        candidates = self.candidates(session, find_tracks(session, scene.id, version))
+        with self._lock, suppress(ValueError):
+            self._scenes[key] = candidates
+        return candidates
+
+    def forget_deleted(self, session: Session) -> None:
+        """Drop whatever the database no longer has, whichever process deleted it."""
+        with self._lock:
+            track_ids, scene_keys = list(self._signatures), list(self._scenes)
+        gone = set(track_ids)
+        for batch in _batches(track_ids):
+            gone.difference_update(session.scalars(sa.select(TrackRow.id).where(TrackRow.id.in_(batch))))
+        scenes = {key: session.get(Scene, key[0]) for key in scene_keys}
+        with self._lock:
+            for track_id in gone:
+                self._signatures.pop(track_id, None)
+            for key, scene in scenes.items():
+                if scene is None or scene.revision != key[1]:
+                    self._scenes.pop(key, None)

@@ -1,0 +1,64 @@
+"""Finding clips and tracks by scene and time, at a cost that does not grow with the rest of the scene."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, aliased
+
+from app.tables import Camera, Clip, TrackRow
+
+Span = tuple[float, float]  # of scene time
+
+
+class Sighting(NamedTuple):
+    """A track without its features. `placed_at` is the scene time from which its times count."""
+
+    track_id: str
+    clip_id: str
+    camera: str
+    placed_at: float
+    start_s: float
+    end_s: float
+
+    @property
+    def span(self) -> Span:
+        return self.placed_at + self.start_s, self.placed_at + self.end_s
+
+
+def clips_in(scene_id: str, span: Span | None = None) -> sa.ColumnElement[bool]:
+    """The condition, on clips joined with cameras, for a scene's footage of some time."""
+    if span is None:
+        return Camera.scene_id == scene_id
+    # No clip that starts more than the camera's longest clip earlier can reach into the span.
+    other = aliased(Clip)
+    longest_s = sa.select(sa.func.max(other.duration_s)).where(other.camera_id == Camera.id)
+    return sa.and_(
+        Camera.scene_id == scene_id,
+        Clip.placed_at.between(span[0] - longest_s.correlate(Camera).scalar_subquery(), span[1]),
+        Clip.placed_at + Clip.duration_s >= span[0],
+    )
+
+
+def _sightings() -> sa.Select[str, str, str, float, float, float]:
+    # Drift within one track is slight, so the whole track is placed as its middle is.
+    drift_s = sa.func.coalesce(Camera.drift_ppm, 0) * 1e-6 * (TrackRow.start_s + TrackRow.end_s) * 0.5
+    camera = sa.func.coalesce(Camera.name, "")
+    return sa.select(TrackRow.id, Clip.id, camera, Clip.placed_at + drift_s, TrackRow.start_s, TrackRow.end_s)
+
+
+def find_tracks(session: Session, scene_id: str, version: str, span: Span | None = None) -> list[Sighting]:
+    """A scene's gallery: its tracks of one version that reach into a span. Probes are never among them."""
+    query = _sightings().join_from(Camera, Clip).join(TrackRow)
+    query = query.where(clips_in(scene_id, span), Clip.version == version)
+    if span:
+        query = query.where(
+            TrackRow.start_s <= span[1] - Clip.placed_at, TrackRow.end_s >= span[0] - Clip.placed_at
+        )
+    return sorted(map(Sighting._make, session.execute(query)))
+
+
+def get_tracks(session: Session, track_ids: Collection[str]) -> list[Sighting]:
+    """Those of some tracks that exist. A probe's camera is the empty name."""
+    query = _sightings().join_from(TrackRow, Clip).outerjoin(Camera).where(TrackRow.id.in_(track_ids))
+    return sorted(map(Sighting._make, session.execute(query)))
