@@ -40,9 +40,11 @@ def compile_module(
     key: str,
     precise: bool,
     threads: int | None,
+    any_size: bool,
 ) -> ov.CompiledModel:
     """Compile a module for the example's shapes, reusing whatever an earlier start left under `home`."""
-    identity = repr([key, ov.get_version(), [(array.shape, array.dtype.name) for array in example]])
+    shapes = [(len(x), -1, -1, x.shape[3]) if any_size else x.shape for x in example]
+    identity = repr([key, ov.get_version(), shapes, [array.dtype.name for array in example]])
     folder = home / hashlib.sha256(identity.encode()).hexdigest()[:16]
     settings = {
         "CACHE_DIR": str(folder),
@@ -55,29 +57,33 @@ def compile_module(
         if not folder.exists():
             with TemporaryDirectory(dir=home) as scratch:
                 converted = Path(scratch, "converted")
-                ov.save_model(_convert(build(), example), converted / "network.xml", compress_to_fp16=False)
+                ov.save_model(
+                    _convert(build(), example, shapes), converted / "network.xml", compress_to_fp16=False
+                )
                 converted.rename(folder)
         return ov.Core().compile_model(folder / "network.xml", "CPU", settings)
 
 
-def _convert(module: "nn.Module", example: tuple[NDArray[Any], ...]) -> ov.Model:
+def _convert(
+    module: "nn.Module", example: tuple[NDArray[Any], ...], shapes: list[tuple[int, ...]]
+) -> ov.Model:
     import torch
 
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tracing warns that it fixes the shapes, which is the intent
         inputs = tuple(torch.tensor(array) for array in example)
         traced = torch.jit.trace(module.eval(), inputs, check_trace=False)  # type: ignore[no-untyped-call]
-        return ov.convert_model(traced, example_input=inputs, input=[array.shape for array in example])
+        return ov.convert_model(traced, example_input=inputs, input=shapes)
 
 
 class CompiledNetwork:
     """Feeds rows to a compiled model in batches of its fixed size, one batch to each CPU stream."""
 
-    def __init__(self, compiled: ov.CompiledModel) -> None:
+    def __init__(self, compiled: ov.CompiledModel, example: tuple[NDArray[Any], ...]) -> None:
         streams = compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self._requests = [compiled.create_infer_request() for _ in range(streams)]
-        self._batch = compiled.inputs[0].shape[0]
-        self._tails = [tuple(output.shape)[1:] for output in compiled.outputs]
+        self._batch = len(example[0])
+        self._tails = [output.shape[1:] for output in self._requests[0].infer(example).values()]
         self._lock = threading.Lock()
 
     def __call__(self, *arrays: NDArray[Any]) -> tuple[Floats, ...]:
@@ -89,6 +95,7 @@ class CompiledNetwork:
                 running = list(zip(self._requests, batches[first : first + streams], strict=False))
                 for request, rows in running:
                     for tensor, array in zip(request.input_tensors, arrays, strict=True):
+                        tensor.shape = [self._batch, *array.shape[1:]]
                         tensor.data[: len(array[rows])] = array[rows]
                     if len(running) == 1:
                         request.infer(share_outputs=True)  # on this thread, which saves two switches

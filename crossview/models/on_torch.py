@@ -24,10 +24,18 @@ class TorchNetwork:
     """Feeds rows to a module in batches, which it halves for good when the device runs out of memory."""
 
     def __init__(
-        self, module: nn.Module, example: tuple[NDArray[Any], ...], device: str, *, precise: bool, batch: int
+        self,
+        module: nn.Module,
+        example: tuple[NDArray[Any], ...],
+        device: str,
+        *,
+        precise: bool,
+        batch: int,
+        record: bool,
     ) -> None:
         self.batch = batch
         self._device = device
+        self._record = record and device == "cuda"
         self._dtype = torch.float32 if precise else torch.float16
         self._module = module.eval().to(device, self._dtype)
         for layer in self._module.modules():
@@ -68,7 +76,7 @@ class TorchNetwork:
             torch.cuda.empty_cache()
 
     def _runner(self, tensors: Sequence[Tensor]) -> _Forward:
-        if self._device != "cuda":
+        if not self._record:
             return self._forward
         # A graph has one size. Powers of two keep graphs few and waste under half of a last batch.
         size = min(1 << (len(tensors[0]) - 1).bit_length(), self.batch)

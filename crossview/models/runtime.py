@@ -50,6 +50,7 @@ class Runtime:
         self.threads = threads
         self._precise = precise
         self._use_torch = use_torch or self.device == "cuda"
+        self.quantises = not (self._use_torch or precise)  # a module marked for 8 bits then runs in them
 
     def __str__(self) -> str:
         if self._use_torch:
@@ -69,6 +70,7 @@ class Runtime:
         key: str,
         precise: bool = False,
         gpu_batch: int = 256,
+        any_size: bool = False,
     ) -> Network:
         """Make a module ready to run. It must treat the rows along axis 0 independently.
 
@@ -80,18 +82,27 @@ class Runtime:
             key: Changes whenever the weights or the code do; see `fingerprint`.
             precise: Compute this network in 32 bits.
             gpu_batch: The most rows that a GPU takes at a time.
+            any_size: The inputs are images [N, H, W, C] of any size, which the outputs do not depend on.
         """
         precise = precise or self._precise
         if self._use_torch:
             from crossview.models.on_torch import TorchNetwork
 
-            return TorchNetwork(build(), example, self.device, precise=precise, batch=gpu_batch)
+            return TorchNetwork(
+                build(), example, self.device, precise=precise, batch=gpu_batch, record=not any_size
+            )
         from crossview.models.on_openvino import CompiledNetwork, compile_module
 
         compiled = compile_module(
-            build, example, self._compiled_dir() / name, key=key, precise=precise, threads=self.threads
+            build,
+            example,
+            self._compiled_dir() / name,
+            key=key,
+            precise=precise,
+            threads=self.threads,
+            any_size=any_size,
         )
-        return CompiledNetwork(compiled)
+        return CompiledNetwork(compiled, example)
 
     def _compiled_dir(self) -> Path:
         # A folder of models for offline machines is often mounted read-only.

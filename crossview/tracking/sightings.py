@@ -1,0 +1,69 @@
+"""The people that the detector finds in one frame, with the colours that tell them apart."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from crossview.arrays import Bools, Floats, Pixels
+from crossview.tracking.boxes import areas, covered, grid, intersection, overlap
+
+SURE = 0.85  # a score that can start a track
+_DOUBTFUL = 0.4  # a score that can only continue one
+_SAME_PERSON = 0.65  # the overlap above which two boxes are one person
+_BANDS = 6
+_ACROSS, _DOWN = np.linspace(0.25, 0.75, 8), np.linspace(0.02, 0.92, 6 * _BANDS)
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """K people in one frame.
+
+    Attributes:
+        boxes: [K, 4], inside the frame.
+        scores: [K] from the detector.
+        colours: [K, bands, 3] the median CIELAB colour of each band from head to foot.
+        shown: [K, bands] the share of each band that nobody nearer covers.
+    """
+
+    boxes: Floats
+    scores: Floats
+    colours: Floats
+    shown: Floats
+
+    @classmethod
+    def of(cls, frame: Pixels, detections: Floats) -> "Sightings":
+        """Keep the likely ones among a detector's rows, once each."""
+        rows = detections[detections[:, 4] >= _DOUBTFUL]
+        rows = rows[np.argsort(-rows[:, 4], kind="stable")]
+        boxes = intersection(rows[:, :4], np.array([0.0, 0, *frame.shape[1::-1]]))
+        kept = _distinct(boxes, rows[:, 4]) & (boxes[:, 2:].min(1, initial=np.inf) >= 2)
+        boxes, scores = boxes[kept], rows[kept, 4]
+        points = grid(boxes, _ACROSS, _DOWN).reshape(
+            len(boxes), _BANDS, len(_DOWN) // _BANDS * len(_ACROSS), 2
+        )
+        pixels = frame[points[..., 1].astype(int), points[..., 0].astype(int)]
+        colours = np.median(pixels, axis=2).astype(np.float32) / 255
+        lab = np.asarray(cv2.cvtColor(colours, cv2.COLOR_RGB2Lab), np.float32) if len(boxes) else colours
+        return cls(boxes, scores, lab, 1 - hidden(points, boxes).mean(2))
+
+
+def hidden(points: Floats, boxes: Floats) -> Bools:
+    """Which of each person's points [K, ..., 2] are behind someone else: the lower box is the nearer."""
+    feet = boxes[:, 1] + boxes[:, 3]
+    nearer = (feet > feet[:, None]).reshape(len(boxes), *[1] * (points.ndim - 2), len(boxes))
+    offsets = np.abs(points[..., None, :] - boxes[:, :2] - boxes[:, 2:] / 2)
+    return np.asarray(((offsets < boxes[:, 2:] * [0.42, 0.5]).all(-1) & nearer).any(-1))
+
+
+def _distinct(boxes: Floats, scores: Floats) -> Bools:
+    """Boxes come best first. A doubtful one that is part of a better one is that person again."""
+    kept = np.ones(len(boxes), bool)
+    for index, box in enumerate(boxes):
+        better = boxes[:index][kept[:index]]
+        repeated = overlap(box, better) > _SAME_PERSON
+        if scores[index] < SURE:
+            alike = np.minimum(areas(box), areas(better)) > 0.35 * np.maximum(areas(box), areas(better))
+            repeated |= alike & (np.maximum(covered(box, better), covered(better, box)) > 0.85)
+        kept[index] = not repeated.any()
+    return kept
