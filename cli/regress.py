@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.progress import TextColumn
+from rich.console import Console
+from rich.progress import BarColumn, Progress
 
 from cli.errors import CommandError
-from cli.output import progress_bar, remark
+from cli.output import remark
 from crossview.multiview import PoseSequence, to_bvh, to_trc
 from crossview.multiview.regression.features import Feature
 from crossview.multiview.regression.model import RigModel
@@ -73,7 +74,7 @@ def _working(output: Path | None) -> Iterator[Callable[[], object]]:
     if output and not output.parent.is_dir():
         raise CommandError(f"there is no folder {output.parent} to write in")
     try:
-        with progress_bar(TextColumn("{task.completed} frames")) as progress:
+        with Progress(BarColumn(), "{task.completed} frames", console=Console(stderr=True)) as progress:
             yield partial(progress.advance, progress.add_task("Reading", total=None))
     except (RigError, OSError) as error:
         raise CommandError(str(error)) from error

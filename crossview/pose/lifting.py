@@ -1,19 +1,17 @@
 """3D poses from 2D joints, by a sparse dictionary with missing joints masked (Eq. 4 to 7).
 
 The unknowns of a moment are one row: the camera's yaw, pitch and roll, its shift in x and y, and the
-coefficients. The priors tie each unknown only to itself at the moments before and after, so a
-Gauss-Newton step on a whole sequence is one banded solve.
+coefficients. All of a sequence's rows are fitted together.
 """
 
 import numpy as np
-from scipy.linalg import solveh_banded
-from scipy.spatial.transform import Rotation
 
 from crossview.arrays import Bools, Floats, Ints
 from crossview.pose.dictionary import Dictionary
+from crossview.pose.fitting import before_camera, gauss_newton_step
 from crossview.pose.settings import PoseSettings
 
-_YAW, _PITCH, _ROLL, _SIZE = 0, 1, 2, 5
+_YAW = 0
 _ANGLES, _SHIFT, _COEFFICIENTS, _SPARSE = slice(0, 3), slice(3, 5), slice(5, None), slice(6, None)
 
 # The usual value, the spread, and the drift in a second of yaw, pitch, roll, shift and size. Cameras are
@@ -51,12 +49,10 @@ def lift(
     state[:, _YAW] = _first_yaw(joints, visible, times_s, dictionary, settings)
     for _ in range(settings.iterations):
         seen, jacobian = _linearise(state, dictionary)
-        weights = np.repeat(visible, 2, axis=1) / settings.noise_m
-        jacobian *= weights[:, None]
-        residual = masked_residual(joints, seen[..., :2], visible).reshape(len(joints), -1) / settings.noise_m
-        target = residual + np.einsum("tnd,tn->td", jacobian, state)
-        right_side = np.einsum("tnd,td->tn", jacobian, target) + precision * usual
-        state = _solve_chain(jacobian @ jacobian.swapaxes(1, 2), precision, stiffness, right_side)
+        residual = masked_residual(joints, seen[..., :2], visible)
+        state = gauss_newton_step(
+            state, jacobian, residual, visible / settings.noise_m**2, usual, precision, stiffness
+        )
         # Reweighted least squares: the parabola that touches the L1 norm at the present coefficients.
         precision[:, _SPARSE] = settings.sparsity / np.hypot(state[:, _SPARSE], _SMOOTH_ABS)
     return _linearise(state, dictionary)[0]
@@ -67,40 +63,17 @@ def masked_residual(joints: Floats, projected: Floats, visible: Bools) -> Floats
     return (joints - projected) * visible[..., None]
 
 
-def _rotations(angles: Floats) -> Floats:
-    """[T, 3, 3] from the body to the camera: yaw about Y, then pitch about X, then roll about Z."""
-    return np.asarray(Rotation.from_euler("yxz", angles).as_matrix())
-
-
 def _linearise(state: Floats, dictionary: Dictionary) -> tuple[Floats, Floats]:
-    """The poses [T, J, 3] before the camera, and the slope [T, N, 2J] of their X and Y in each unknown."""
-    rotations = _rotations(state[:, _ANGLES])
-    seen = dictionary.poses(state[:, _COEFFICIENTS]) @ rotations.swapaxes(1, 2)
-    roll, zero = state[:, _ROLL], np.zeros(len(state))
-    hinges = np.stack(
-        [rotations[..., 1], np.c_[np.cos(roll), np.sin(roll), zero], np.c_[zero, zero, zero + 1]], axis=1
-    )
+    """The poses [T, J, 3] before the camera, and the slope [T, N, J, 2] of their X and Y in each unknown."""
+    poses = dictionary.poses(state[:, _COEFFICIENTS])
+    seen, rotations, turning = before_camera(poses, state[:, _ANGLES])
     jacobian = np.empty((*state.shape, seen.shape[1], 2))
-    jacobian[:, _ANGLES] = np.cross(hinges[:, :, None], seen[:, None])[..., :2]
+    jacobian[:, _ANGLES] = turning[..., :2]
     jacobian[:, _SHIFT] = np.eye(2)[:, None]
     projected_basis = dictionary.basis.reshape(-1, 3) @ rotations[:, :2].swapaxes(1, 2)
     jacobian[:, _COEFFICIENTS] = projected_basis.reshape(len(state), len(dictionary.basis), -1, 2)
     seen[..., :2] += state[:, None, _SHIFT]
-    return seen, jacobian.reshape(*state.shape, -1)
-
-
-def _solve_chain(blocks: Floats, precision: Floats, stiffness: Floats, right_side: Floats) -> Floats:
-    """Solve for [T, N]: blocks [T, N, N], a diagonal [T, N], and springs [T - 1, N] between neighbours."""
-    count, size = right_side.shape
-    bands = np.zeros((count, size, size + 1))  # LAPACK's lower form, transposed
-    for column in range(size):
-        bands[:, column, : size - column] = blocks[:, column, column:]
-    bands[..., 0] += precision
-    bands[1:, :, 0] += stiffness
-    bands[:-1, :, 0] += stiffness
-    bands[:-1, :, size] = -stiffness
-    solution = solveh_banded(bands.reshape(-1, size + 1).T, right_side.ravel(), lower=True, overwrite_ab=True)
-    return np.asarray(solution).reshape(count, size)
+    return seen, jacobian
 
 
 def _first_yaw(
@@ -121,7 +94,7 @@ def _misfit(
     state = np.concatenate([[yaw], _USUAL[1:], np.zeros(len(dictionary.basis) - 1)])
     seen, jacobian = _linearise(state[None], dictionary)
     spread = np.concatenate([[0.15], _SPREAD[1:], np.ones(len(dictionary.basis) - 1)])
-    slopes = jacobian[0] * spread[:, None]
+    slopes = jacobian.reshape(len(state), -1) * spread[:, None]
     residual = masked_residual(joints, seen[..., :2], visible).reshape(len(joints), -1)
     size = residual.shape[1]
     # With the residual as a border, one Cholesky factor holds the determinant and the whitened residual.

@@ -44,6 +44,8 @@ def read_poses(path: Path, length: Unit = "m", up: Up = "y") -> Floats:
             row[-len(at) :] = [_number(cells[column], marks) for column in at]
         except ValueError as error:
             raise RigError(f"{path}, line {line}: {error}") from None
+    if rows and (unfilled := np.isnan(values).all(0)).any():
+        raise RigError(f"{path}: the column {COLUMNS[unfilled.argmax()]} is empty")
     poses = values.reshape(-1, JOINTS, 3) * _METRES[length]
     if up == "z":
         poses = poses[..., [0, 2, 1]] * [1, 1, -1]
@@ -70,10 +72,16 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
                     raise RigError(f"{path}: the header must have the column {wrong[0]} exactly once")
                 while not header[-1]:
                     header.pop()
-                return header, [(reader.line_num, row) for row in reader if any(map(str.strip, row))]
+                return header, [(reader.line_num, row) for row in reader if _is_frame(row)]
     except (OSError, csv.Error) as error:
         raise RigError(f"{path} cannot be read: {error}") from error
     raise RigError(f"{path} has no header with columns such as left_knee_x. Save it as CSV in UTF-8.")
+
+
+def _is_frame(cells: list[str]) -> bool:
+    """A frame has numbers, or says that it has none. Empty rows, units and notes do not."""
+    filled = {cell.strip().lower() for cell in cells} - {""}
+    return bool(filled) and (filled <= _BLANK or any(map(str.isdigit, "".join(filled))))
 
 
 def _name(cell: str) -> str:

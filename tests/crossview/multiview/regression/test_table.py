@@ -36,7 +36,7 @@ SAVED = {
     "german": TEXT.replace(",", ";").replace(".", ","),
     "quoted commas": each_row(lambda cells: [f'"{cell.replace(".", ",")}"' for cell in cells]),
     "spaces": TEXT.replace(",", ", "),
-    "title and empty rows": f"Take 3; left_knee_x was fixed\n\n{HEADER}\n,,,\n{BODY}\n\n",
+    "title, units and empty rows": f"Take 3; left_knee_x was fixed\n\n{HEADER}\nm,m,-\n,,,\n{BODY}\n\n",
     "other spelling": HEADER.replace("_", " ").title() + "\n" + BODY.replace("-", "\N{MINUS SIGN}"),
     "other columns": each_row(lambda cells: ["note", *cells[:5:-1], ""]),
 }
@@ -69,6 +69,7 @@ def test_a_frame_with_a_blank_keeps_its_place_and_is_unknown(read, blank):
         (with_cell("0,31"), "line 3: more cells than the header"),
         (with_cell("9999"), "line 3: a bone has no length, or an impossible one"),
         (with_cell("head_x", row=0), "head_x exactly once"),
+        (HEADER + "\n" + BODY.split("\n")[0].rsplit(",", 1)[0], "right_toe_z is empty"),
         (HEADER, "no row with every joint"),
         (BODY, "no header"),
         ("", "no header"),
