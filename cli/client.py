@@ -1,17 +1,19 @@
 """The HTTP client behind the commands, and the options that they share."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from http import HTTPStatus
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
 import typer
 
 from cli.errors import CommandError
+from cli.output import remark
 
 Json = dict[str, Any]
+Result = TypeVar("Result")
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 Url = Annotated[str, typer.Option(envvar="CROSSVIEW_URL", help="The service's address.")]
@@ -22,27 +24,50 @@ Key = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 UNFINISHED = ("queued", "processing")
-_PASSING = (423, 429, 502, 503, 504)  # refusals that end by themselves
-_PATIENCE_S = 120  # outlasts a restart of the service
+PASSING = (None, 423, 429, 502, 503, 504)  # failures that end by themselves
+_PATIENCE_S = 120
 _KEY_HINT = "Set CROSSVIEW_API_KEY to a key from `crossview keys create NAME --scope admin`."
 
 
 class ServiceError(CommandError):
-    """The service answered with a problem."""
+    """A request was refused with `status`, or got no reply."""
 
-    def __init__(self, reply: httpx.Response) -> None:
-        self.status = reply.status_code
-        hint = f" {_KEY_HINT}" if self.status == HTTPStatus.UNAUTHORIZED else ""
-        super().__init__(f"{_explain(reply).rstrip('.')} (HTTP {self.status}).{hint}")
+    def __init__(self, status: int | None, message: str) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 def _explain(reply: httpx.Response) -> str:
     if reply.is_redirect:
-        return f"The service has moved to {reply.headers.get('location')}; give its address as --url"
-    if reply.content and reply.headers.get("content-type", "").startswith("application/problem+json"):
-        problem = reply.json()
-        return str(problem.get("detail") or problem.get("title"))
-    return f"{reply.request.url} answered {reply.reason_phrase!r}"
+        cause = f"The service has moved to {reply.headers.get('location')}; give its address as --url"
+    elif reply.content and reply.headers.get("content-type") == "application/problem+json":
+        cause = reply.json()["detail"].rstrip(".")
+    else:
+        cause = f"{reply.request.url} answered {reply.reason_phrase!r}"
+    hint = f" {_KEY_HINT}" if reply.status_code == HTTPStatus.UNAUTHORIZED else ""
+    return f"{cause} (HTTP {reply.status_code}).{hint}"
+
+
+def patiently(attempt: Callable[[], Result], passing: Collection[int | None] = PASSING) -> Result:
+    """Repeat an attempt for as long as a restart of the service may take."""
+    waited_s, pause_s = 0.0, 0.25
+    while True:
+        try:
+            return attempt()
+        except ServiceError as error:
+            if error.status not in passing or waited_s > _PATIENCE_S:
+                raise
+            if pause_s == 2:
+                remark(f"{error} Trying again.")
+            if error.status != HTTPStatus.LOCKED:  # the service is at work, and its locks lapse
+                waited_s += pause_s
+        time.sleep(pause_s)
+        pause_s = min(2 * pause_s, 8)
+
+
+def given(**fields: object) -> Json:
+    """The fields that have a value, so that the service's defaults hold for the rest."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def path(*segments: str) -> str:
@@ -82,40 +107,36 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self._http.close()
 
+    def attempt(self, method: str, url: str, **content: Any) -> httpx.Response:
+        """A successful reply, at the first try."""
+        try:
+            reply = self._http.request(method, url, **content)
+        except httpx.TransportError as error:
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not self._reached:
+                raise CommandError(
+                    f"No service answers at {self.url} ({error}). "
+                    "Start one with `crossview serve`, or set CROSSVIEW_URL."
+                ) from error
+            raise ServiceError(None, f"The connection to {self.url} failed ({error!r}).") from error
+        self._reached = True
+        if not reply.is_success:
+            raise ServiceError(reply.status_code, _explain(reply))
+        return reply
+
     def request(self, method: str, url: str, **content: Any) -> httpx.Response:
         """A successful reply. The request may be sent again, so it must be safe to repeat."""
-        waited_s, pause_s = 0.0, 0.25
-        while True:
-            try:
-                reply = self._http.request(method, url, **content)
-            except httpx.TransportError as error:
-                if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) and not self._reached:
-                    raise CommandError(
-                        f"No service answers at {self.url} ({error}). "
-                        "Start one with `crossview serve`, or set CROSSVIEW_URL."
-                    ) from error
-                failure = CommandError(f"Lost the connection to {self.url} ({error!r}).")
-            else:
-                if reply.is_success:
-                    self._reached = True
-                    return reply
-                failure = ServiceError(reply)
-                if reply.status_code not in _PASSING:
-                    raise failure
-            if waited_s > _PATIENCE_S:
-                raise failure
-            self._reached = True
-            time.sleep(pause_s)
-            waited_s, pause_s = waited_s + pause_s, min(2 * pause_s, 8)
+        return patiently(lambda: self.attempt(method, url, **content))
 
     def get(self, url: str, **content: Any) -> Json:
         return _body(self.request("GET", url, **content))
 
+    def post(self, url: str, **content: Any) -> Json:
+        return _body(self.request("POST", url, **content))
+
     def finish(self, method: str, url: str, **content: Any) -> Json:
         """Make a request, and wait for the work behind it."""
         reply = self.request(method, url, **content)
-        where, pause_s = reply.headers.get("location", str(reply.url)), 0.05
-        body = _body(reply)
+        body, where, pause_s = _body(reply), reply.headers.get("location", str(reply.url)), 0.05
         while body.get("status") in UNFINISHED:
             time.sleep(pause_s)
             body, pause_s = self.get(where), min(1.5 * pause_s, 1)

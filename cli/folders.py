@@ -6,30 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from cli.errors import CommandError
+from crossview.filenames import VIDEO_SUFFIXES, gopro_place
 
-_VIDEO_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in [
-        "3gp",
-        "avi",
-        "flv",
-        "m2ts",
-        "m4v",
-        "mkv",
-        "mov",
-        "mp4",
-        "mpeg",
-        "mpg",
-        "mts",
-        "mxf",
-        "ts",
-        "webm",
-        "wmv",
-    ]
-)
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
-# GoPro puts the chapter before the recording's number: GX010007, GX020007; or GOPR0007, GP010007.
-_GOPRO = re.compile(r"(?:GOPR|G[HXP](?P<chapter>\d\d))(?P<recording>\d{4})", re.IGNORECASE)
 
 
 def find_videos(paths: Sequence[Path], camera: str | None = None) -> dict[str, list[Path]]:
@@ -56,7 +35,7 @@ def find_videos(paths: Sequence[Path], camera: str | None = None) -> dict[str, l
     first_chapters: dict[str, Path] = {}
     previous = None
     for video in _in_order(loose):
-        if previous and not camera and is_next_chapter(previous, video):
+        if previous and not camera and _is_next_chapter(previous, video):
             name = next(reversed(first_chapters))
         elif (name := camera or video.stem) in first_chapters and not camera:
             raise CommandError(
@@ -69,8 +48,8 @@ def find_videos(paths: Sequence[Path], camera: str | None = None) -> dict[str, l
     return {name: _in_order(found[name]) for name in sorted(found, key=_natural)}
 
 
-def is_next_chapter(before: Path, after: Path) -> bool:
-    one, other = _gopro_place(before), _gopro_place(after)
+def _is_next_chapter(before: Path, after: Path) -> bool:
+    one, other = gopro_place(before.name), gopro_place(after.name)
     return one is not None and before.parent == after.parent and other == (one[0], one[1] + 1)
 
 
@@ -82,14 +61,8 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
             continue
         if entry.is_dir():
             yield from _walk(entry, (*above, real))
-        elif entry.suffix.lower() in _VIDEO_SUFFIXES:
+        elif entry.suffix.lower() in VIDEO_SUFFIXES:
             yield entry
-
-
-def _gopro_place(video: Path) -> tuple[int, int] | None:
-    """The recording's number and the chapter's."""
-    named = _GOPRO.fullmatch(video.stem)
-    return (int(named["recording"]), int(named["chapter"] or 0)) if named else None
 
 
 def _natural(name: str) -> list[str | int]:
@@ -99,7 +72,7 @@ def _natural(name: str) -> list[str | int]:
 
 def _in_order(videos: Iterable[Path]) -> list[Path]:
     def key(video: Path) -> list[list[str | int]]:
-        place = _gopro_place(video)
+        place = gopro_place(video.name)
         name = "GOPR{}-{}".format(*place) if place else video.stem
         return [_natural(part) for part in (*video.parent.parts, name, video.suffix)]
 

@@ -21,7 +21,7 @@ COMMANDS = {
     "people": "List who is who across a scene's cameras.",
     "export": "Save a scene's people or tracks for other tools.",
     "evaluate": "Measure matching on a folder of pairs, with no service.",
-    "regress": "Estimate one 3D pose from several views, with no service.",
+    "regress": "Train and run pose regression for fixed cameras.",
 }
 
 

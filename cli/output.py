@@ -2,14 +2,19 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, ProgressColumn, TextColumn
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
+_LOG_EVERY_S = 10
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -19,8 +24,7 @@ def printable(text: str) -> str:
 
 
 def remark(text: str) -> None:
-    # Through rich, which keeps the line clear of a progress bar.
-    Console(stderr=True).print(Text(printable(text)), soft_wrap=True)
+    print(printable(text), file=sys.stderr)  # which a progress bar redirects, to keep clear of it
 
 
 def print_json(body: object) -> None:
@@ -55,6 +59,31 @@ def clock(time_s: float) -> str:
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
 
 
-def progress_bar(*columns: ProgressColumn) -> Progress:
-    label = TextColumn("{task.description}", markup=False)
-    return Progress(label, BarColumn(), *columns, console=Console(stderr=True))
+@contextmanager
+def meter(label: str, total: float) -> Iterator[Callable[[float], None]]:
+    """Show progress and the time left: a bar on a terminal, and a line now and then in a log.
+
+    Gives a function to call with how much is done.
+    """
+    console = Console(stderr=True)
+    columns = TextColumn(label), BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("left")
+    bar = Progress(
+        *columns, console=console, transient=True, speed_estimate_period=300, disable=not console.is_terminal
+    )
+    task, logged_at = bar.add_task(label, total=total), time.monotonic()
+
+    def advance_to(done: float) -> None:
+        nonlocal logged_at
+        bar.update(task, completed=done)
+        if bar.disable and time.monotonic() > logged_at + _LOG_EVERY_S:
+            logged_at, state = time.monotonic(), bar.tasks[0]
+            left = "" if state.time_remaining is None else f", {clock(state.time_remaining)} left"
+            remark(f"{label}: {state.percentage:.0f}%{left}")
+
+    with bar:
+        yield advance_to
+
+
+def working(label: str) -> Status:
+    """A spinner, on a terminal, for a wait of unknown length."""
+    return Console(stderr=True).status(label)

@@ -8,6 +8,8 @@ from hypothesis import settings
 
 from lab.servers import S3, Postgres, Service, find_program
 
+pytest_plugins = ["tests.service_fixtures"]
+
 ROOT = Path(__file__).resolve().parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -64,7 +66,7 @@ def s3(program: Callable[[str], str]) -> Iterator[S3]:
 
 
 @pytest.fixture(scope="session")
-def live_service() -> Iterator[Service]:
+def live_service(new_setup: Callable[[], dict[str, str]]) -> Iterator[Service]:
     """`crossview serve` with its defaults and one worker. Tests share it, so each takes its own scene."""
-    with Service() as service:
+    with Service(new_setup()) as service:
         yield service
