@@ -1,0 +1,1 @@
+"""The event log on an MQTT broker, in a form that Home Assistant discovers."""
