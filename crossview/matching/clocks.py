@@ -1,7 +1,7 @@
 """Finding how far each camera's clock is out, and how fast it drifts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -15,6 +15,7 @@ from crossview.matching.signature import Placed
 Source = Literal["motion", "audio"]
 
 SYNCED_CONFIDENCE = 0.95
+_BEYOND_DOUBT = 0.9999
 _STRETCH_S = 30.0
 _MOST_STRETCHES = 12
 _SEARCH_BUDGET_S = 600.0  # stretches times range: a wide search looks at fewer stretches
@@ -40,7 +41,7 @@ class Footage(Protocol):
         """The tracks that overlap a span."""
         ...
 
-    def sounds(self, camera: str, from_s: float, to_s: float) -> Sequence[Sound]:
+    def sounds(self, camera: str, from_s: float, to_s: float) -> Iterable[Sound]:
         """What was heard within a span, if anything."""
         ...
 
@@ -61,6 +62,7 @@ class Clock:
     at_s: float = 0.0
     confidence: float = 0.0
     sources: tuple[Source, ...] = ()
+    is_reference: bool = False
 
     @property
     def synced(self) -> bool:
@@ -78,31 +80,38 @@ class _Stretch(NamedTuple):
     curve: Floats
 
 
-def synchronize(footage: Footage, cameras: Sequence[str], range_s: float) -> dict[str, Clock]:
+def synchronize(
+    footage: Footage, cameras: Sequence[str], range_s: float, reference: str | None = None
+) -> dict[str, Clock]:
     """Every camera's correction, within `range_s` either way. Apply only those that are `synced`.
 
-    The reference is the first of `cameras` against which another can be placed. The others are then
-    placed in order of confidence, each against all that were placed before it.
+    Unless it is given, the reference is the first of `cameras` against which another can be placed.
     """
-    clocks = {camera: Clock() for camera in cameras}
-    for reference in cameras[:-1]:
-        placed = {reference: Clock(confidence=1.0)}
-        evidence: dict[str, list[_Stretch]] = {camera: [] for camera in cameras if camera != reference}
-        newest = reference
-        while evidence:
-            for camera, stretches in evidence.items():
-                stretches += _listen_and_watch(footage, camera, newest, placed[newest], range_s)
-            found = {camera: _fit(stretches) for camera, stretches in evidence.items()}
-            clocks |= {
-                name: clock for name, clock in found.items() if clock.confidence > clocks[name].confidence
-            }
-            newest = max(found, key=lambda camera: found[camera].confidence)
-            if not found[newest].synced:
-                break
-            placed[newest] = found[newest]
-            del evidence[newest]
-        if len(placed) > 1:
-            return found | placed
+    best = {camera: Clock() for camera in cameras}
+    for candidate in [reference] if reference else cameras[:-1]:
+        clocks = _place_against(footage, candidate, cameras, range_s)
+        if any(clock.synced for clock in clocks.values()):
+            return {candidate: Clock(confidence=1.0, is_reference=True)} | clocks
+        best |= {name: clock for name, clock in clocks.items() if clock.confidence > best[name].confidence}
+    return best
+
+
+def _place_against(
+    footage: Footage, reference: str, cameras: Sequence[str], range_s: float
+) -> dict[str, Clock]:
+    """Place the other cameras in order of confidence. Each that is placed adds evidence for the rest."""
+    waiting: dict[str, list[_Stretch]] = {camera: [] for camera in cameras if camera != reference}
+    clocks = {camera: Clock() for camera in waiting}
+    placed, clock = reference, Clock()
+    while waiting:
+        for camera, stretches in waiting.items():
+            if clocks[camera].confidence < _BEYOND_DOUBT:
+                stretches += _listen_and_watch(footage, camera, placed, clock, range_s)
+                clocks[camera] = _fit(stretches)
+        placed = max(waiting, key=lambda camera: clocks[camera].confidence)
+        if not (clock := clocks[placed]).synced:
+            break
+        del waiting[placed]
     return clocks
 
 
@@ -118,8 +127,8 @@ def _listen_and_watch(
         own = [track.during(from_s, to_s) for track in footage.tracks(camera, from_s, to_s)]
         theirs = [track._replace(start_s=track.start_s + known_s) for track in footage.tracks(*around)]
         stretches.append(_Stretch(at_s, "motion", motion_curve(own, theirs, reach)))
-        if heard := footage.sounds(camera, from_s, to_s):
-            echoes = [Sound(start_s + known_s, samples) for start_s, samples in footage.sounds(*around)]
+        if heard := list(footage.sounds(camera, from_s, to_s)):
+            echoes = (Sound(start_s + known_s, samples) for start_s, samples in footage.sounds(*around))
             stretches.append(_Stretch(at_s, "audio", sound_curve(heard, echoes, reach)))
     return stretches
 

@@ -5,7 +5,7 @@ log-likelihood ratio that adding it to the first camera's time brings it in step
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +73,7 @@ def _piece_curve(piece: Placed, theirs: Sequence[Placed], reach: int) -> Floats:
     return np.asarray(np.log((crowd + in_step) / (crowd + alike)))
 
 
-def sound_curve(own: Sequence[Sound], theirs: Sequence[Sound], reach: int) -> Floats:
+def sound_curve(own: Iterable[Sound], theirs: Iterable[Sound], reach: int) -> Floats:
     """Sounds start and stop together in both cameras."""
     agreement, shared = np.zeros((2, 2 * reach + 1))
     offsets = np.arange(-reach, reach + 1)

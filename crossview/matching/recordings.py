@@ -2,20 +2,13 @@
 
 import numpy as np
 
-from crossview.arrays import Floats, Ints
+from crossview.arrays import Ints
 from crossview.matching.calibration import Calibration
-from crossview.matching.distances import ratio
 from crossview.matching.signature import STEP_S, Placed
+from crossview.tracking.boxes import overlap
 
 _LONGEST_JOIN_S = 0.5
 _LEAST_BOX_OVERLAP = 0.3
-
-
-def _box_overlap(one: Floats, other: Floats) -> float:
-    """Intersection over union."""
-    sides = np.minimum(one[:2] + one[2:], other[:2] + other[2:]) - np.maximum(one[:2], other[:2])
-    both = np.maximum(sides, 0).prod()
-    return float(ratio(both, one[2:].prod() + other[2:].prod() - both))
 
 
 def _fit(before: Placed, after: Placed) -> float:
@@ -25,7 +18,7 @@ def _fit(before: Placed, after: Placed) -> float:
     one, other = before.signature, after.signature
     if 1 - one.appearance @ other.appearance > Calibration.of(one.version).appearance.neutral:
         return 0.0
-    return _box_overlap(one.end_boxes[1], other.end_boxes[0])
+    return float(overlap(one.end_boxes[1], other.end_boxes[0]))
 
 
 def chains(tracks: tuple[Placed, ...]) -> Ints:

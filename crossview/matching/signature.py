@@ -12,7 +12,7 @@ from crossview.track import Track
 
 RATE_HZ = 15
 STEP_S = 1 / RATE_HZ
-_LONGEST_BRIDGE_S = 0.25  # moments further apart have a gap between them
+LONGEST_BRIDGE_S = 0.25  # moments further apart have a gap between them
 
 
 class Rows(NamedTuple):
@@ -69,7 +69,7 @@ class Signature:
         position = np.interp(times_s, track.times_s, np.arange(len(track)))
         before, after = np.floor(position).astype(int), np.ceil(position).astype(int)
         nearest = np.rint(position).astype(int)
-        in_gap = track.times_s[after] - track.times_s[before] > _LONGEST_BRIDGE_S
+        in_gap = track.times_s[after] - track.times_s[before] > LONGEST_BRIDGE_S
         before, after = np.where(in_gap, nearest, before), np.where(in_gap, nearest, after)
         seen = (~in_gap | (np.abs(track.times_s[nearest] - times_s) <= STEP_S / 2))[:, None]
 

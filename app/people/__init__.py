@@ -1,0 +1,1 @@
+"""Tracks of one scene that are judged to be the same individual."""

@@ -1,0 +1,1 @@
+"""Finding the cameras' clock offsets from what they saw and heard."""
