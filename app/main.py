@@ -15,17 +15,42 @@ from starlette.exceptions import HTTPException
 
 from app.audit.routes import router as audit
 from app.clips.routes import router as clips
+from app.events.routes import router as events
 from app.gate import Gate
 from app.health.routes import router as health
 from app.identify.answerer import Answerer
 from app.identify.routes import router as identify
 from app.keys.routes import router as keys
+from app.metrics.requests import RequestMeter
+from app.metrics.routes import router as metrics
+from app.people.exports import router as exports
+from app.people.routes import router as people
 from app.problems import MEDIA_TYPE, ProblemDetails, is_outage, reply_to
+from app.reviews.routes import router as reviews
 from app.scenes.routes import router as scenes
 from app.service import Service
+from app.sync.routes import router as sync
 from app.tracks.routes import router as tracks
+from app.uploads.routes import router as uploads
+from app.webhooks.routes import router as webhooks
 
-ROUTERS = (clips, tracks, identify, scenes, keys, audit, health)
+ROUTERS = (
+    clips,
+    uploads,
+    tracks,
+    identify,
+    scenes,
+    sync,
+    people,
+    exports,
+    reviews,
+    events,
+    webhooks,
+    metrics,
+    keys,
+    audit,
+    health,
+)
 _PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/ProblemDetails"}}}}
 log = logging.getLogger(__name__)
 
@@ -56,6 +81,7 @@ def create_app(service: Service) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     app.add_middleware(Gate, service=service)
+    app.add_middleware(RequestMeter)
     if origins := service.settings.cors_origins:  # with no credentials: other origins must send a key
         every = ["*"]
         app.add_middleware(

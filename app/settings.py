@@ -4,8 +4,12 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from app.mqtt.settings import BrokerKey, BrokerUrl, TopicPrefix
+from app.webhooks.hosts import check_entries
+from crossview.models.detector import DEFAULT_DETECTOR, DetectorName
 
 
 def _split(value: object) -> object:
@@ -27,11 +31,18 @@ class Settings(Section):
     storage_url: str | None = Field(default=None, repr=False)  # by default, a folder in `data_dir`
     device: Literal["auto", "cpu", "cuda"] = "auto"
     models_dir: Path | None = None
+    detector: DetectorName = DEFAULT_DETECTOR
     precise: bool = False  # compute in 32 bits even where the hardware is faster in 16
     threads: PositiveInt = 1  # of each worker
     cache_bytes: ByteSize = ByteSize(512 * 10**6)  # of features, in each process
     cors_origins: CommaList = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    webhook_hosts: Annotated[CommaList, AfterValidator(check_entries)] = []  # each HOST or HOST:PORT
+    mqtt_url: BrokerUrl | None = Field(default=None, repr=False)
+    mqtt_key: BrokerKey = Field(default="", repr=False)
+    mqtt_prefix: TopicPrefix = "crossview"
+    mqtt_discovery_prefix: TopicPrefix = "homeassistant"
 
     max_upload_bytes: ByteSize = ByteSize(16 * 10**9)
     max_duration_s: PositiveFloat = 24 * 3600

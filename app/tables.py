@@ -110,6 +110,7 @@ class Clip(Base):
     width: Mapped[int]
     height: Mapped[int]
     duration_s: Mapped[float]
+    fps: Mapped[float]  # nominal: only exports number frames by it
     has_audio: Mapped[bool]
     framing: Mapped[Framing]
 

@@ -98,6 +98,7 @@ class Running(ExitStack):
                 width=1280,
                 height=720,
                 duration_s=duration_s or max(track.end_s for track in tracks),
+                fps=25,
                 has_audio=False,
                 framing="wide",
                 start_at=start_at,

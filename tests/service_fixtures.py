@@ -1,4 +1,4 @@
-"""Running services for the tests: on SQLite and a folder, or with TEST_SETUP=postgres on PostgreSQL and S3."""
+"""Running services: on SQLite and a folder, or with TEST_SETUP=postgres on PostgreSQL and S3."""
 
 import os
 import secrets

@@ -102,7 +102,7 @@ def _identity(folder: Path) -> Iterator[str]:
 
 def _launch(worker: Worker) -> None:
     for job, function in JOBS.items():
-        _register(job, partial(function, worker))
+        _register(job, worker.meter.measured(job.name, partial(function, worker)))
     DBOS(
         config={
             "name": APPLICATION,

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Concatenate
 
 from app.jobs import ANALYSE_CLIP, ANALYSE_PROBE, MAKE_PREVIEW, QUEUE_CLIPS, Job
-from workers import analysis, housekeeping, previews
+from app.people.jobs import FUSE_POSE, REGROUP_PEOPLE
+from app.sync.service import SYNC_CLOCKS
+from workers import analysis, housekeeping, mqtt, people, previews, sync, webhooks
 from workers.worker import Worker
 
 JOBS: Mapping[Job, Callable[Concatenate[Worker, ...], None]] = {
@@ -12,6 +14,10 @@ JOBS: Mapping[Job, Callable[Concatenate[Worker, ...], None]] = {
     ANALYSE_PROBE: analysis.analyse,
     QUEUE_CLIPS: analysis.queue_clips,
     MAKE_PREVIEW: previews.make_preview,
+    webhooks.DELIVER: webhooks.deliver,
+    REGROUP_PEOPLE: people.regroup_people,
+    FUSE_POSE: people.fuse_pose,
+    SYNC_CLOCKS: sync.sync_clocks,
 }
 """A job runs at least once: again after a crash, and again for as long as an outage lasts."""
 
@@ -20,5 +26,8 @@ ROUTINES: Mapping[Callable[[Worker], None], float] = {
     housekeeping.expire_clips: 1,
     housekeeping.forget_jobs: 60,
     Worker.tidy: 5,
+    webhooks.dispatch: 0.25,
+    mqtt.publish: 2,
+    lambda worker: worker.meter.save(): 2,
 }
 """Each is called over and over in a thread of its own, with this many seconds between calls."""

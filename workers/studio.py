@@ -10,7 +10,7 @@ from app.tables import Framing
 from crossview.analysis import Analyser, Span
 from crossview.methods import DEFAULT_METHOD, MethodName
 from crossview.models import Runtime
-from crossview.models.detector import DEFAULT_DETECTOR, DetrDetector
+from crossview.models.detector import DetrDetector
 from crossview.track import Track
 
 
@@ -23,7 +23,7 @@ class Studio:
         self._runtime = Runtime(
             settings.device, settings.models_dir, settings.threads, precise=settings.precise
         )
-        self._detector = DetrDetector(DEFAULT_DETECTOR, self._runtime)
+        self._detector = DetrDetector(settings.detector, self._runtime)
         self._analysers: dict[MethodName, Analyser] = {}
         self.load(DEFAULT_METHOD)
 

@@ -3,6 +3,7 @@
 import threading
 from functools import partial
 
+from app.metrics.counters import JobMeter
 from app.sandbox import Sandbox
 from app.service import Service
 from app.settings import Settings
@@ -19,6 +20,7 @@ class Worker(Service):
         super().__init__(settings)
         self.id = worker_id
         self.stopping = threading.Event()
+        self.meter = JobMeter(self.db)
         self.speed: float | None = None  # seconds of video analysed in a second, lately
         # Probes have their own process and priority, so that they never wait for a piece of a clip.
         self.probes = Sandbox(partial(Studio, settings))

@@ -116,6 +116,7 @@ def upgrade() -> None:
         sa.Column("width", sa.Integer(), nullable=False),
         sa.Column("height", sa.Integer(), nullable=False),
         sa.Column("duration_s", sa.Double(), nullable=False),
+        sa.Column("fps", sa.Double(), nullable=False),
         sa.Column("has_audio", sa.Boolean(), nullable=False),
         sa.Column("framing", sa.String(), nullable=False),
         sa.Column("tagged_at", sa.Double(), nullable=True),

@@ -7,6 +7,8 @@ from sqlalchemy.orm import Session
 
 from app.events.log import EventType, emit
 from app.jobs import ANALYSE_CLIP, ANALYSE_PROBE, QUEUE_CLIPS, enqueue
+from app.metrics.counters import VIDEO, count
+from app.reviews.marks import reattach
 from app.scenes.changes import clip_changed, scene_changed
 from app.tables import Clip, Piece, Scene, TrackRow, new_id
 from crossview.methods import VERSIONS
@@ -50,6 +52,7 @@ def mark_ready(session: Session, clip: Clip, tracks: Iterable[tuple[float, float
         session.execute(sa.insert(TrackRow), row | {"id": track_id})
     clip.status, clip.progress = "ready", 1
     if clip.camera_id:
+        reattach(session, clip)
         clip_changed(session, clip)
     _conclude(session, clip, "clip.ready", track_ids=track_ids)
 
@@ -60,6 +63,7 @@ def mark_failed(session: Session, clip: Clip, error: str) -> None:
 
 
 def _conclude(session: Session, clip: Clip, kind: EventType, **facts: object) -> None:
+    count(session, VIDEO, clip.status, clip.duration_s)
     session.execute(sa.delete(Piece).where(Piece.clip_id == clip.id))
     if clip.camera:  # a probe is reported through its identification
         data = {"clip_id": clip.id, "camera": clip.camera.name, **facts}

@@ -11,6 +11,8 @@ from app.keys.tables import Key
 from app.problems import Problem
 from app.scenes.changes import clip_changed
 from app.tables import Clip, Erasure, Scene, folder_of
+from app.uploads.erasure import discard_uploads
+from app.uploads.tables import Upload
 
 _BATCH = 100
 
@@ -36,6 +38,7 @@ def erase_scene(session: Session, scene: Scene, key: Key) -> None:
         )
     record(session, key, "scene.deleted", scene.name, scene.id, clips=len(clips))
     session.add_all(Erasure(folder=folder_of(clip_id), due_at=0) for clip_id, _ in clips)
+    discard_uploads(session, Upload.scene == scene.name)
     session.delete(scene)
 
 

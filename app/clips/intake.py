@@ -116,6 +116,7 @@ def _new_clip(
         width=info.width,
         height=info.height,
         duration_s=info.duration_s,
+        fps=info.fps,
         has_audio=info.has_audio,
         framing=framing,
         tagged_at=tagged_at,

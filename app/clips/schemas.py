@@ -44,6 +44,7 @@ class ClipOut(Output):
     duration_s: float
     width: int
     height: int
+    fps: float
     has_audio: bool
     framing: Framing
     filename: str

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from sqlalchemy.orm import Session
 
 from app.events.tables import Event, Mention
+from app.metrics.counters import EVENTS, count
 
 EventType = Literal[
     "clip.ready",
@@ -34,5 +35,6 @@ def emit(
     """
     event = Event(type=kind, scene_id=scene_id, subject=subject, data=data)
     session.add(event)
+    count(session, EVENTS, kind)
     session.flush()
     session.add_all(Mention(event_id=event.id, clip_id=clip_id) for clip_id in set(clip_ids))

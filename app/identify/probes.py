@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from app.identify.schemas import IdentifyForm, numbers
+from app.people.service import survivor
 from app.tables import Clip, TrackRow
 from app.tracks.index import Sighting, get_tracks
 from crossview.arrays import Floats
@@ -23,7 +24,7 @@ class NoProbeError(Exception):
 def tracks_of_person(session: Session, person_id: str) -> list[TrackRow]:
     """A person's longest tracks, longest first."""
     longest = (TrackRow.start_s - TrackRow.end_s, TrackRow.id)
-    query = sa.select(TrackRow).where(TrackRow.person_id == person_id).order_by(*longest)
+    query = sa.select(TrackRow).where(TrackRow.person_id == survivor(session, person_id)).order_by(*longest)
     return list(session.scalars(query.limit(_MOST_TRACKS_OF_PERSON)))
 
 

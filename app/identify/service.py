@@ -16,6 +16,7 @@ from app.identify.schemas import Answer, IdentificationOut, IdentifyForm, MatchO
 from app.identify.tables import Identification, MatchRow
 from app.keys.access import check_scene
 from app.keys.tables import Key
+from app.metrics.counters import PROBES, count
 from app.problems import Problem, is_outage
 from app.scenes.service import cameras_of, get_scene
 from app.service import Service
@@ -122,6 +123,8 @@ def _store(session: Session, row: Identification, answer: Answer, error: str | N
     row.status, row.error = "failed" if error else "ready", error
     row.answer = answer.model_dump(mode="json", exclude={"probes": {"__all__": {"matches"}}})
 
+    for probe in answer.probes:
+        count(session, PROBES, probe.outcome)
     result = {"status": row.status, "outcomes": [probe.outcome for probe in answer.probes]}
     facts = result | {"purpose": row.query["purpose"], "version": row.clip.version}
     record(

@@ -44,6 +44,10 @@ class FeatureCache:
         self._signatures: LRUCache[str, Signature] = LRUCache(size_bytes // 2, _size)
         self._scenes: LRUCache[tuple[str, int, str], Candidates] = LRUCache(size_bytes // 2, _size)
 
+    @property
+    def size_bytes(self) -> int:
+        return int(self._signatures.currsize + self._scenes.currsize)
+
     def placed(self, session: Session, sightings: Sequence[Sighting]) -> list[Placed]:
         """The features of tracks that were found in this same transaction."""
         with self._lock:

@@ -40,7 +40,16 @@ def clips_in(scene_id: str, span: Span | None = None) -> sa.ColumnElement[bool]:
     )
 
 
-def _sightings() -> sa.Select[str, str, str, float, float, float]:
+def tracks_in(scene_id: str, span: Span | None = None) -> sa.ColumnElement[bool]:
+    """The same, with tracks joined too, for the tracks that reach into that time."""
+    if span is None:
+        return clips_in(scene_id)
+    reach = TrackRow.start_s <= span[1] - Clip.placed_at, TrackRow.end_s >= span[0] - Clip.placed_at
+    return sa.and_(clips_in(scene_id, span), *reach)
+
+
+def select_sightings() -> sa.Select[str, str, str, float, float, float]:
+    """The columns of a `Sighting`, from tracks, clips and cameras that the caller joins."""
     # Drift within one track is slight, so the whole track is placed as its middle is.
     drift_s = sa.func.coalesce(Camera.drift_ppm, 0) * 1e-6 * (TrackRow.start_s + TrackRow.end_s) * 0.5
     camera = sa.func.coalesce(Camera.name, "")
@@ -49,16 +58,12 @@ def _sightings() -> sa.Select[str, str, str, float, float, float]:
 
 def find_tracks(session: Session, scene_id: str, version: str, span: Span | None = None) -> list[Sighting]:
     """A scene's gallery: its tracks of one version that reach into a span. Probes are never among them."""
-    query = _sightings().join_from(Camera, Clip).join(TrackRow)
-    query = query.where(clips_in(scene_id, span), Clip.version == version)
-    if span:
-        query = query.where(
-            TrackRow.start_s <= span[1] - Clip.placed_at, TrackRow.end_s >= span[0] - Clip.placed_at
-        )
+    query = select_sightings().join_from(Camera, Clip).join(TrackRow)
+    query = query.where(tracks_in(scene_id, span), Clip.version == version)
     return sorted(map(Sighting._make, session.execute(query)))
 
 
 def get_tracks(session: Session, track_ids: Collection[str]) -> list[Sighting]:
     """Those of some tracks that exist. A probe's camera is the empty name."""
-    query = _sightings().join_from(TrackRow, Clip).outerjoin(Camera).where(TrackRow.id.in_(track_ids))
+    query = select_sightings().join_from(TrackRow, Clip).outerjoin(Camera).where(TrackRow.id.in_(track_ids))
     return sorted(map(Sighting._make, session.execute(query)))
