@@ -58,7 +58,8 @@ def coco_keypoints(track_id: str, track: Track, clip: Clip) -> dict[str, Any]:
                 [track.keypoints[:, joint] * (visibility > 0)[:, None], visibility]
             )
     frames, moments = np.unique(np.rint(track.times_s * clip.fps).astype(int), return_index=True)
-    images, annotations = [], []
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
     for frame, at in zip(frames.tolist(), moments.tolist(), strict=True):
         box = track.boxes[at].astype(float).round(1).tolist()
         size = {"width": clip.width, "height": clip.height}
