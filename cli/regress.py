@@ -4,15 +4,14 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress
 
 from cli.errors import CommandError
-from cli.output import remark
+from cli.output import remark, working
 from crossview.multiview import PoseSequence, to_bvh, to_trc
 from crossview.multiview.regression.features import Feature
 from crossview.multiview.regression.model import RigModel
@@ -70,12 +69,13 @@ def predict(
 
 @contextmanager
 def _working(output: Path | None) -> Iterator[Callable[[], object]]:
-    """Count frames on a progress bar, and turn what the user can put right into a one-line error."""
+    """Count frames beside a spinner, and turn what the user can put right into a one-line error."""
     if output and not output.parent.is_dir():
         raise CommandError(f"there is no folder {output.parent} to write in")
     try:
-        with Progress(BarColumn(), "{task.completed} frames", console=Console(stderr=True)) as progress:
-            yield partial(progress.advance, progress.add_task("Reading", total=None))
+        with working("Reading") as status:
+            frames = count(1)
+            yield lambda: status.update(f"Working: {next(frames)} frames read")
     except (RigError, OSError) as error:
         raise CommandError(str(error)) from error
 

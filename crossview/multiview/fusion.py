@@ -1,22 +1,49 @@
-"""One 3D pose from a person's tracks in several cameras, with no calibration."""
+"""One 3D pose from a person's tracks in several cameras, with no calibration.
+
+Each view offers its own 3D pose, which is weakest along its line of sight, and the joints in its picture,
+which say nothing of depth but are sharper. The fused pose and the cameras are fitted to these in turn.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from crossview.arrays import Floats
+from crossview.matching.signature import RATE_HZ
+from crossview.multiview.cameras import Camera, shared_turn
 from crossview.multiview.sequence import PoseSequence
-from crossview.multiview.views import RATE_HZ, View, smooth, steadied, turn, views_of, yaw_onto
+from crossview.multiview.views import FAINT, View, smooth, turn, views_of, yaw_onto
 from crossview.pose.normalise import bone_lengths, unit
 from crossview.skeleton import JOINTS, MIRRORED, PARENTS
 from crossview.track import Track
 
-_DEPTH_WEIGHT = 0.25  # of what a view says along its line of sight, against what it says across it
-_ROUNDS = 4
-_JOINT_DOUBT_M = 0.1  # a joint this far from the others' counts half
-_DISAGREES_M = 0.15  # a view this far from the others, over the whole body, is dropped
+# The errors of a joint whose confidence is one half: in a view's picture, and across and along its pose.
+_PICTURE_M, _ACROSS_M, _DEPTH_M = 0.03, 0.08, 0.12
+_POSE_DOUBT_M, _PICTURE_DOUBT_M = 0.15, 0.05  # a joint this far from the fused one counts half
+_DISAGREES_M = 0.15  # a view this far from the fused pose, over the whole body, is dropped
 _DISAGREEMENT_S = 0.2
-_FAINT = 1e-9
+_ROUNDS = 8
+
+
+@dataclass(eq=False)
+class _Fit:
+    """What has been worked out so far about one view.
+
+    Attributes:
+        span: Its ticks among those of the fused pose.
+        yaw: [T] that turns its pose into the fused one's frame.
+        kept: [T] one, or zero where it is dropped.
+        pose_weight: [T, J] how much its pose counts. `picture_weight` is the same for its picture.
+    """
+
+    view: View
+    span: slice
+    yaw: Floats
+    camera: Camera
+    kept: Floats
+    pose_weight: Floats
+    picture_weight: Floats
 
 
 def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
@@ -29,70 +56,78 @@ def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
     if not views:
         return PoseSequence(np.zeros(0), np.zeros((0, JOINTS, 3)), np.zeros((0, JOINTS)), np.zeros(0, int))
     ticks = np.unique(np.concatenate([view.ticks for view in views]))
-    firsts = np.searchsorted(ticks, [view.first for view in views])
-    spans = [slice(first, first + len(view.pose)) for first, view in zip(firsts, views, strict=True)]
-
-    yaws = _first_yaws(views, spans, len(ticks))
-    trust = [np.ones_like(view.confidence) for view in views]
+    fits, pose = _first_fits(
+        views, np.searchsorted(ticks, [view.first for view in views]).tolist(), len(ticks)
+    )
     for _ in range(_ROUNDS):
-        pose, confidence = _blend(views, spans, yaws, trust, len(ticks))
-        yaws = [yaw_onto(view, pose[span], confidence[span]) for view, span in zip(views, spans, strict=True)]
-        trust = _trust(views, spans, yaws, pose)
-    pose, confidence = _blend(views, spans, yaws, trust, len(ticks))
+        _refit(fits, pose)
+        pose = _solve(fits, pose)
 
-    used = np.zeros(len(ticks), int)
-    for span, each in zip(spans, trust, strict=True):
-        used[span] += each.any(1)
-    weights = [(view.confidence * each).mean(1) for view, each in zip(views, trust, strict=True)]
-    pose = turn(pose, -steadied(yaws, weights, spans, len(ticks)))
-    return PoseSequence(ticks / RATE_HZ, _with_constant_bones(pose, confidence), confidence, used)
-
-
-def _first_yaws(views: list[View], spans: list[slice], count: int) -> list[Floats]:
-    """Lay each view on those that began before it."""
-    pose, weight = np.zeros((count, JOINTS, 3)), np.zeros((count, JOINTS))
-    yaws = []
-    for view, span in zip(views, spans, strict=True):
-        yaws.append(yaw_onto(view, pose[span], weight[span]))
-        weight[span] += view.confidence
-        share = view.confidence / (weight[span] + _FAINT)
-        pose[span] += share[..., None] * (turn(view.pose, yaws[-1]) - pose[span])
-    return yaws
+    used, doubt = np.zeros(len(ticks), int), np.ones((len(ticks), JOINTS))
+    for fit in fits:
+        used[fit.span] += fit.kept > 0
+        doubt[fit.span] *= 1 - fit.kept[:, None] * fit.view.confidence
+    bearings = [fit.camera.bearing for fit in fits]
+    weights = [fit.kept * fit.pose_weight.mean(1) for fit in fits]
+    pose = turn(pose, -shared_turn(bearings, weights, [fit.span for fit in fits], len(ticks)))
+    return PoseSequence(ticks / RATE_HZ, _with_constant_bones(pose, 1 - doubt), 1 - doubt, used)
 
 
-def _blend(
-    views: list[View], spans: list[slice], yaws: list[Floats], trust: list[Floats], count: int
-) -> tuple[Floats, Floats]:
-    """The least-squares pose [count, J, 3], and its confidence. Each view is weakest in its own depth."""
-    precision, pull = np.zeros((count, JOINTS, 3, 3)), np.zeros((count, JOINTS, 3, 1))
-    doubt = np.ones((count, JOINTS))
-    for view, span, yaw, each in zip(views, spans, yaws, trust, strict=True):
-        sight = np.stack([np.sin(yaw), np.zeros_like(yaw), np.cos(yaw)], axis=-1)
-        shape = np.eye(3) - (1 - _DEPTH_WEIGHT) * sight[:, :, None] * sight[:, None]
-        own = (each * view.confidence**2 + _FAINT)[..., None, None] * shape[:, None]
-        precision[span] += own
-        pull[span] += own @ turn(view.pose, yaw)[..., None]
-        doubt[span] *= 1 - each * view.confidence
-    return np.linalg.solve(precision, pull)[..., 0], 1 - doubt
+def _odds(confidence: Floats) -> Floats:
+    """A confidence as a multiple of the precision at one half."""
+    return confidence / (1.1 - confidence) * 1.2
 
 
-def _trust(views: list[View], spans: list[slice], yaws: list[Floats], pose: Floats) -> list[Floats]:
-    """For each view, [T, J] in 0..1: how far it agrees with the fused pose. Zero where it is dropped."""
-    misses, overall, nearest = [], [], np.full(len(pose), np.inf)
-    for view, span, yaw in zip(views, spans, yaws, strict=True):
-        misses.append(np.linalg.norm(turn(view.pose, yaw) - pose[span], axis=-1))
-        mean = (view.confidence * misses[-1]).sum(1) / (view.confidence.sum(1) + _FAINT)
-        overall.append(smooth(mean, _DISAGREEMENT_S))
-        nearest[span] = np.minimum(nearest[span], overall[-1])
-    return [
-        (mean <= np.maximum(nearest[span], _DISAGREES_M))[:, None] / (1 + (miss / _JOINT_DOUBT_M) ** 2)
-        for miss, mean, span in zip(misses, overall, spans, strict=True)
-    ]
+def _first_fits(views: list[View], firsts: list[int], count: int) -> tuple[list[_Fit], Floats]:
+    """Lay each view on the weighted mean of those that began before it."""
+    pose, total = np.zeros((count, JOINTS, 3)), np.zeros((count, JOINTS))
+    fits = []
+    for view, first in zip(views, firsts, strict=True):
+        span, weight = slice(first, first + len(view.pose)), _odds(view.confidence)
+        yaw = yaw_onto(view, pose[span], total[span])
+        total[span] += weight + FAINT
+        pose[span] += ((weight + FAINT) / total[span])[..., None] * (turn(view.pose, yaw) - pose[span])
+        fits.append(_Fit(view, span, yaw, Camera.level(yaw), np.ones_like(yaw), weight, weight))
+    return fits, pose
+
+
+def _refit(fits: list[_Fit], pose: Floats) -> None:
+    """Turn each view and its camera to the fused pose, and weigh it by how well it then agrees."""
+    disagreements, least = [], np.full(len(pose), np.inf)
+    for fit in fits:
+        view, fused, weight = fit.view, pose[fit.span], _odds(fit.view.confidence)
+        fit.yaw = yaw_onto(view, fused, view.confidence)
+        fit.camera = fit.camera.refined(fused, view.picture, fit.picture_weight / _PICTURE_M**2, fit.yaw)
+        pose_miss = np.linalg.norm(turn(view.pose, fit.yaw) - fused, axis=-1)
+        picture_miss = np.linalg.norm(view.picture - fit.camera.project(fused)[0], axis=-1)
+        fit.pose_weight = weight / (1 + (pose_miss / _POSE_DOUBT_M) ** 2)
+        fit.picture_weight = weight / (1 + (picture_miss / _PICTURE_DOUBT_M) ** 2)
+        disagreements.append(smooth(np.average(pose_miss, 1, weight + FAINT), _DISAGREEMENT_S))
+        least[fit.span] = np.minimum(least[fit.span], disagreements[-1])
+    for fit, disagreement in zip(fits, disagreements, strict=True):
+        fit.kept = 1.0 * (disagreement <= np.maximum(least[fit.span], _DISAGREES_M))
+
+
+def _solve(fits: list[_Fit], pose: Floats) -> Floats:
+    """The pose [T, J, 3] that agrees best with every view, by one least-squares step from `pose`."""
+    precision, pull = np.zeros((*pose.shape, 3)), np.zeros((*pose.shape, 1))
+    for fit in fits:
+        fused, kept = pose[fit.span], fit.kept[:, None]
+        sight = np.stack([np.sin(fit.yaw), np.zeros_like(fit.yaw), np.cos(fit.yaw)], axis=-1)
+        along = sight[:, None, :, None] * sight[:, None, None]
+        shape = (np.eye(3) - along) / _ACROSS_M**2 + along / _DEPTH_M**2
+        of_pose = (kept * fit.pose_weight + FAINT)[..., None, None] * shape
+        projected, slope, _ = fit.camera.project(fused)
+        of_picture = (kept * fit.picture_weight / _PICTURE_M**2)[..., None, None] * slope.swapaxes(-1, -2)
+        precision[fit.span] += of_pose + of_picture @ slope
+        pull[fit.span] += of_pose @ (turn(fit.view.pose, fit.yaw) - fused)[..., None]
+        pull[fit.span] += of_picture @ (fit.view.picture - projected)[..., None]
+    return pose + np.linalg.solve(precision, pull)[..., 0]
 
 
 def _with_constant_bones(pose: Floats, confidence: Floats) -> Floats:
     """Give each bone its mean length, the same on both sides, and aim it at where its joint was."""
-    weight = np.minimum(confidence, confidence[:, np.maximum(PARENTS, 0)]) + _FAINT
+    weight = np.minimum(confidence, confidence[:, np.maximum(PARENTS, 0)]) + FAINT
     length, total = (weight * bone_lengths(pose)).sum(0), weight.sum(0)
     lengths = (length + length[list(MIRRORED)]) / (total + total[list(MIRRORED)])
     placed = np.zeros_like(pose)

@@ -1,18 +1,18 @@
 """Tracks on one clock, and how their cameras are turned against each other."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from crossview.arrays import Floats, Ints
+from crossview.matching.signature import LONGEST_BRIDGE_S, RATE_HZ
 from crossview.track import Track
 
-RATE_HZ = 15
-_LONGEST_BRIDGE_S = 0.25  # moments further apart have a gap between them
 _TURN_SMOOTHING_S = 0.4  # a line of sight swings only as fast as someone walks
-_FAINT = 1e-6
+_SIZE_SMOOTHING_S = 0.4
+FAINT = 1e-9
+"""A weight that counts only where there is no other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +22,13 @@ class View:
     Attributes:
         first: The first tick: scene time in units of 1 / `RATE_HZ`.
         pose: [T, J, 3] with Y up and Z along the floor towards the camera.
+        picture: [T, J, 2] the joints in the image, in about metres, with Y up.
         confidence: [T, J].
     """
 
     first: int
     pose: Floats
+    picture: Floats
     confidence: Floats
 
     @property
@@ -52,14 +54,20 @@ def views_of(track: Track, start_s: float) -> list[View]:
     if not len(seen):
         return []
     views = []
-    for moments in np.split(seen, np.flatnonzero(np.diff(track.times_s[seen]) > _LONGEST_BRIDGE_S) + 1):
+    for moments in np.split(seen, np.flatnonzero(np.diff(track.times_s[seen]) > LONGEST_BRIDGE_S) + 1):
         at = (start_s + track.times_s[moments]) * RATE_HZ
         ticks = np.arange(round(at[0]), round(at[-1]) + 1)
         place = np.interp(ticks, at, np.arange(len(at)))
-        confidence = track.confidence[moments].astype(float)
-        weight = confidence[..., None] + _FAINT  # a missing joint must not pull on a seen one
-        pose = _between(weight * turn(track.pose[moments], track.heading[moments]), place)
-        views.append(View(int(ticks[0]), pose / _between(weight, place), _between(confidence, place)))
+        part = track[moments]
+        weight = (
+            part.confidence.astype(float)[..., None] + FAINT
+        )  # a missing joint must not pull on a seen one
+        pose, keypoints = (
+            _between(weight * points, place) / _between(weight, place)
+            for points in (turn(part.pose, part.heading), part.keypoints)
+        )
+        confidence = _between(part.confidence, place)
+        views.append(View(int(ticks[0]), pose, _in_metres(keypoints, pose, confidence), confidence))
     return views
 
 
@@ -77,17 +85,15 @@ def yaw_onto(view: View, target: Floats, weight: Floats) -> Floats:
     return np.asarray(np.interp(np.arange(len(own)), known, yaw))
 
 
-def steadied(yaws: Sequence[Floats], weights: Sequence[Floats], spans: Sequence[slice], count: int) -> Floats:
-    """The yaw [count] that the cameras share: without it, they turn as little as they can.
-
-    Poses tell only how the views are turned against each other. Of all the frames that agree with that,
-    the one in which the cameras move least is the nearest to the room's.
-    """
-    change, total = np.zeros((2, count))
-    for yaw, weight, span in zip(yaws, weights, spans, strict=True):
-        change[span][1:] += weight[1:] * np.diff(yaw)
-        total[span][1:] += weight[1:]
-    return np.cumsum(change / (total + _FAINT))
+def _in_metres(keypoints: Floats, pose: Floats, confidence: Floats) -> Floats:
+    """Joints [T, J, 2] in pixels, centred, turned Y up, and scaled to spread as far as a pose's do."""
+    weight = (confidence + FAINT)[..., None]
+    picture, front = (
+        points - np.average(points, 1, np.broadcast_to(weight, points.shape), keepdims=True)
+        for points in (keypoints * [1, -1], pose[..., :2])
+    )
+    pixels, metres = (smooth((weight * each**2).sum((1, 2)), _SIZE_SMOOTHING_S) for each in (picture, front))
+    return np.asarray(picture * np.sqrt(metres / (pixels + FAINT))[:, None, None])
 
 
 def _between(values: Floats, place: Floats) -> Floats:

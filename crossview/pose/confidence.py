@@ -23,7 +23,7 @@ def confidence_temporal(pose: Floats, times_s: Floats, frame_s: float) -> Floats
     if len(pose) == 1:
         return np.zeros(pose.shape[:2])
     speed = np.linalg.norm(np.diff(pose, axis=0), axis=-1) / np.diff(times_s)[:, None]
-    return -frame_s * np.concatenate([speed[:1], speed])
+    return np.asarray(-frame_s * np.concatenate([speed[:1], speed]))
 
 
 def confidence_factors(

@@ -33,7 +33,7 @@ def visibility(cross: Floats, threshold: float) -> Bools:
 
 def in_picture(images: Pixels, points: Floats) -> Bools:
     """Which points [T, N, 2] lie on their crops [T, H, W, 3], and not on the black beyond the frame."""
-    rows, columns = images.any((2, 3)), images.any(1).any(2)
+    rows, columns = images.any((2, 3)), np.any(images.any(1), axis=2)
     inside = np.ones(points.shape[:2], bool)
     for axis, lit in enumerate((columns, rows)):
         line = np.clip(np.floor(points[..., axis]).astype(int), -1, lit.shape[1]) + 1

@@ -14,11 +14,13 @@ TIMES_S, BOXING = known_poses("boxing")
 TRUTH = turned(BOXING, 0.8 * TIMES_S)
 
 
-def seen_from(bearing, truth=TRUTH, confidence=0.7, noise=1.0):
-    """A track from a camera at a bearing, which may change. Depth is three times as wrong as the rest."""
+def seen_from(bearing, truth=TRUTH, confidence=0.7, noise=1.0, roll=0.0):
+    """A track from 4 m away at a bearing, which may change. Depth is three times as wrong as the rest."""
     rng = np.random.default_rng(int(1000 * np.abs(bearing).max()))
+    before_lens = turned(truth, -bearing, pitch=0.1) @ Rotation.from_euler("z", roll).as_matrix().T
+    keypoints = [300, 200] + [600, -600] * before_lens[..., :2] / (4 - before_lens[..., 2:])
     seen = turned(truth, -bearing) + noise * rng.normal(0, [0.02, 0.02, 0.06], truth.shape)
-    seen -= seen[:, :1] * (np.arange(JOINTS) == 0)[:, None]
+    seen[:, Joint.PELVIS] = 0
     left = across(seen)
     heading = np.arctan2(-left[:, 2], left[:, 0])
     count = len(truth)
@@ -26,7 +28,7 @@ def seen_from(bearing, truth=TRUTH, confidence=0.7, noise=1.0):
         "test-1",
         TIMES_S[:count],
         np.zeros((count, 4)),
-        np.zeros((count, JOINTS, 2)),
+        keypoints + noise * rng.normal(0, 1.5, keypoints.shape),
         turned(seen, -heading),
         np.broadcast_to(confidence, (count, JOINTS)),
         heading,
@@ -51,18 +53,32 @@ def test_one_clean_view_gives_its_pose_as_the_camera_sees_it():
     assert (fused.views == 1).all()
 
 
-def test_three_views_beat_their_plain_mean_because_each_is_weak_in_its_own_depth():
+def test_three_views_are_far_better_than_one():
     single = np.mean([error(track) for track in THREE])
-    assert error(*THREE) < 0.9 * single / np.sqrt(3)
+    assert error(*THREE) < min(20, 0.45 * single)
     fused = fuse([(track, 0.0) for track in THREE])
     assert (fused.views == 3).all()
     assert fused.confidence.mean() > 0.9
     assert np.ptp(bone_lengths(fused.pose), axis=0).max() < 1e-9
 
 
+def test_pictures_correct_a_mistake_that_every_pose_shares():
+    timid = [replace(track, pose=(track.pose + track.pose.mean(0)) / 2) for track in THREE]
+    assert error(*timid) < 0.5 * error_mm(timid[0].pose, seen_from(0.1, noise=0).pose)
+
+
+def test_a_camera_may_be_rolled():
+    assert error(seen_from(0.1, roll=0.6), *THREE[1:]) < 1.1 * error(*THREE)
+
+
+def test_a_view_whose_keypoints_say_nothing_still_counts_by_its_pose():
+    flat = [replace(track, keypoints=0 * track.keypoints) for track in THREE]
+    assert error(*flat) < 35
+
+
 def test_cameras_may_move():
     moving = [seen_from(0.1 + 0.4 * TIMES_S), seen_from(2.0 - 0.4 * TIMES_S), THREE[2]]
-    assert error(*moving) < 1.3 * error(*THREE)
+    assert error(*moving) < 25
 
 
 @pytest.mark.parametrize("place", [0, 3])

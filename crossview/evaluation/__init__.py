@@ -1,0 +1,1 @@
+"""The paper's experiments on a folder of pairs, with no service."""
