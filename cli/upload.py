@@ -52,6 +52,7 @@ def upload(
     if range_s is not None and not sync:
         raise CommandError("--range goes with --sync.")
     scene = paths[0].resolve().name if scene is None else scene
+    _check_scene_name(scene)
 
     with Client(url, key) as client:
         client.get("/session")  # a wrong address or key shows before any video is read
@@ -75,6 +76,18 @@ def upload(
         print_json(report)
     if failed := sum(clip["status"] == "failed" for clip in clips):
         raise CommandError(f"{failed} of {len(clips)} videos failed.")
+
+
+def _check_scene_name(scene: str) -> None:
+    """The service would refuse it too, but once for each file, and only after the file had been sent."""
+    from pydantic import TypeAdapter, ValidationError
+
+    from app.schemas import SceneName
+
+    try:
+        TypeAdapter(SceneName).validate_python(scene)
+    except ValidationError as error:
+        raise CommandError(f"--scene: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
 
 
 def _choose_parts(
