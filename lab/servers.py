@@ -171,6 +171,7 @@ class S3(Server):
             "filer.localSocket": self.folder / "filer.sock",
             "s3.localSocket": self.folder / "s3.sock",
             "s3.port.iceberg": 0,
+            "master.peers": "none",  # or each start waits for an election
             "master.volumeSizeLimitMB": 256,
             "volume.max": 200,
             "volume.preStopSeconds": 0,
