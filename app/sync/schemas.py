@@ -15,7 +15,7 @@ class SyncOptions(Input):
 
 class CameraSyncOut(CameraOut):
     confidence: float | None = Field(
-        None, description="That this sync's best offset is right to 0.1 s. It is applied from 0.95 up."
+        None, description="That this sync's best offset is right to 0.15 s. It is applied from 0.95 up."
     )
     sources: list[Source] = Field([], description="What spoke for that offset.")
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 import numpy as np
 
 from crossview.arrays import Floats, Ints
-from crossview.matching.alignment import summit
+from crossview.matching.alignment import CLOCK_TOLERANCE_S, summit
 from crossview.matching.offsets import OFFSET_RATE_HZ, Sound, motion_curve, sound_curve
 from crossview.matching.signature import Placed
 
@@ -19,7 +19,6 @@ _BEYOND_DOUBT = 0.9999
 _STRETCH_S = 30.0
 _MOST_STRETCHES = 12
 _SEARCH_BUDGET_S = 600.0  # stretches times range: a wide search looks at fewer stretches
-_PRECISION_S = 0.1  # the confidence is that of being right to within this
 _MOST_SUPPORT = 24.0  # a curve is scaled down to this peak: its terms share their faults
 _MOST_DRIFT_PPM = 500.0
 _DRIFT_GAIN = 0.05  # drift must raise the peak by this share, and by `_DRIFT_SUPPORT`, to be believed
@@ -53,7 +52,7 @@ class Clock:
     Attributes:
         offset_s: What to add to its time at `at_s`.
         drift_ppm: How much more to add for each million seconds after that.
-        confidence: The probability that the correction is right.
+        confidence: The probability that the correction is near enough to match by clock.
         sources: What spoke for it.
     """
 
@@ -125,7 +124,8 @@ def _listen_and_watch(
         known_s = clock.correction_s(at_s)
         around = other, from_s - range_s - known_s, to_s + range_s - known_s
         own = [track.during(from_s, to_s) for track in footage.tracks(camera, from_s, to_s)]
-        theirs = [track._replace(start_s=track.start_s + known_s) for track in footage.tracks(*around)]
+        theirs = [track.during(*around[1:]) for track in footage.tracks(*around)]
+        theirs = [track._replace(start_s=track.start_s + known_s) for track in theirs]
         stretches.append(_Stretch(at_s, "motion", motion_curve(own, theirs, reach)))
         if heard := list(footage.sounds(camera, from_s, to_s)):
             echoes = (Sound(start_s + known_s, samples) for start_s, samples in footage.sounds(*around))
@@ -180,7 +180,7 @@ def _fit(stretches: list[_Stretch]) -> Clock:
     best = float(summit(total[None])[0])
     # Before looking, the offset is as likely to be out of range as anywhere within it.
     odds = np.exp(total * min(1.0, _MOST_SUPPORT / max(total.max(), 1.0))) / len(total)
-    right = np.abs(offsets - best) <= _PRECISION_S * OFFSET_RATE_HZ
+    right = np.abs(offsets - best) <= CLOCK_TOLERANCE_S * OFFSET_RATE_HZ
     return Clock(
         offset_s=(best - len(total) // 2) / OFFSET_RATE_HZ,
         drift_ppm=drift_ppm,

@@ -86,9 +86,10 @@ def _weigh(links: Links, say: Floats, labels: Ints, barred: Bools) -> tuple[Floa
 
     excludes = total(barred) > 0
     looks = ratio(total(links.looks * np.outer(say, say)), np.outer(members @ say, members @ say))
-    # Someone in view at the same time is one of the crowd; someone seen at another time, one of all.
+    # Someone in view at about the same time is one of the crowd; someone seen at another time, one of all.
     crowd = 1 + members @ links.clash.sum(1) / np.bincount(labels)
-    choices = np.where(total(links.at_once) > 0, np.sqrt(np.outer(crowd, crowd)), len(crowd))
+    everyone = max(np.minimum(members @ say / _FULL_LOOK_S, 1).sum(), 2)
+    choices = np.where(total(links.near) > 0, np.sqrt(np.outer(crowd, crowd)), everyone)
     support = total(links.timed) + looks - np.log(choices)
     support[excludes | np.eye(len(crowd), dtype=bool)] = -np.inf
     odds = odds_of(support)

@@ -1,6 +1,6 @@
 """What speaks for or against each two tracks, in a stretch of a scene, being one person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -8,10 +8,18 @@ import numpy as np
 from crossview.arrays import Bools, Floats, Ints
 from crossview.matching.calibration import APPEARANCE, Calibration
 from crossview.matching.comparison import colour_cast, compare
+from crossview.matching.distances import lengths
 from crossview.matching.gallery import Gallery
 from crossview.matching.probability import HANDOVER_S, overlaps
+from crossview.matching.signature import RATE_HZ, Placed
+from crossview.tracking.boxes import centres
 
+_MOST_MEASURED = 24
 _JOIN_SUPPORT = 8.0  # for picking up, in the next clip, just where a track left off
+_LONGEST_LOSS_S = 3.0
+# In box heights: how far off a person reappears, how much further each second, and how far a stranger does.
+_STRAY, _PACE, _ANYWHERE = 0.2, 0.4, 3.0
+_JUMPS = 0.5  # the share of people who reappear anywhere, because the camera turned
 _LOOKALIKE_SHARE = 0.1
 _FEWEST_STRANGERS = 3
 
@@ -21,15 +29,15 @@ class Links:
     """Symmetric arrays [N, N]. Supports are log-likelihood ratios.
 
     Attributes:
-        timed: The support of motion and pose, and of continuing across a join between clips.
+        timed: The support of motion and pose, and of picking up where the other left off.
         looks: The support of appearance.
-        at_once: Whether they are in view at the same time.
-        clash: Whether they are so in one camera, and therefore two people.
+        near: Whether they are in view within moments of each other.
+        clash: Whether one camera sees them at once, so that they are two people.
     """
 
     timed: Floats
     looks: Floats
-    at_once: Bools
+    near: Bools
     clash: Bools
 
     @classmethod
@@ -38,14 +46,54 @@ class Links:
         at_once = overlaps(tracks.enters_s, tracks.leaves_s) > HANDOVER_S
         clash = at_once & (tracks.cameras[:, None] == tracks.cameras)
         timed = _JOIN_SUPPORT * np.tril(tracks.chains[:, None] == tracks.chains, -1)
-        unknown = np.tril(at_once & ~clash & (people[:, None] != people))
+        unknown = at_once & ~clash & (people[:, None] != people)
+        looks = _looks(tracks, clash, calibration)
+        if unknown.sum(1).max() > _MOST_MEASURED:  # in a crowd, the unlikely pairs get only a glance
+            rough = _rough_motion(tracks, calibration)
+            places = np.argsort(np.argsort(np.where(unknown, -rough - looks, np.inf)))
+            passed_over = unknown & (np.minimum(places, places.T) >= _MOST_MEASURED)
+            timed += np.tril(passed_over * np.minimum(rough, 0))
+            unknown &= ~passed_over
         for at, track in enumerate(tracks.tracks):
-            among = np.flatnonzero(unknown[at])
+            among = np.flatnonzero(unknown[at, :at])
             found = compare(
                 track, tracks, align="clock", cues=("motion", "pose"), among=among, calibration=calibration
             )
             timed[at, among] += calibration.support(found.distances, found.evidence_s).sum(1) - found.toll
-        return cls(timed + timed.T, _looks(tracks, clash, calibration), at_once, clash)
+        near = tracks.enters_s - tracks.leaves_s[:, None] <= _LONGEST_LOSS_S
+        return cls(timed + timed.T + _reappearances(tracks), looks, near & near.T, clash)
+
+
+def _rough_motion(tracks: Gallery, calibration: Calibration) -> Floats:
+    """The support of motion at the best of three shifts, with every track moved onto one grid."""
+    firsts = np.rint((tracks.enters_s - tracks.enters_s.min()) * RATE_HZ).astype(int).tolist()
+    signatures = [replace(t.signature, first=first) for t, first in zip(tracks.tracks, firsts, strict=True)]
+    together = Gallery(Placed(signature, "", 0) for signature in signatures)
+    support = np.array(
+        [
+            [
+                calibration.motion.support(*together.motion_from_start(replace(each, first=each.first + lag)))
+                for each in signatures
+            ]
+            for lag in (0, 2)
+        ]
+    ).max(0)
+    return np.asarray(np.maximum(support, support.T))  # one track's lag is the other's lead
+
+
+def _reappearances(tracks: Gallery) -> Floats:
+    """The support for a track being one that its camera lost a moment before, by where both are."""
+    gap_s = tracks.enters_s - tracks.leaves_s[:, None]
+    soon = (tracks.cameras[:, None] == tracks.cameras) & (gap_s >= -HANDOVER_S) & (gap_s <= _LONGEST_LOSS_S)
+    lost, found = np.nonzero(soon & (tracks.enters_s > tracks.enters_s[:, None]))
+    boxes = np.array([track.signature.end_boxes for track in tracks.tracks])
+    last, first = boxes[lost, 1], boxes[found, 0]
+    moved = lengths(centres(first) - centres(last)) / np.maximum((first[:, 3] + last[:, 3]) / 2, 1)
+    spread = _STRAY + _PACE * np.maximum(gap_s[lost, found], 0)
+    ratio = np.maximum(_ANYWHERE / spread, 1) * np.exp(-0.5 * (moved / spread) ** 2)
+    support = np.zeros(gap_s.shape)
+    support[lost, found] = np.log(_JUMPS + (1 - _JUMPS) * ratio)
+    return support + support.T
 
 
 def _looks(tracks: Gallery, clash: Bools, calibration: Calibration) -> Floats:

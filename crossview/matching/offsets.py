@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
-from scipy.interpolate import CubicSpline
+from scipy.ndimage import map_coordinates
 from scipy.signal import fftconvolve
 
 from crossview.arrays import Floats
@@ -38,7 +38,14 @@ class Sound(NamedTuple):
 
 
 def motion_curve(own: Sequence[Placed], theirs: Sequence[Placed], reach: int) -> Floats:
-    """Whoever one camera sees moves in step with somebody in the other, or is not in its view."""
+    """Whoever one camera sees moves in step with somebody in the other, or is not in its view.
+
+    Several tracks of one camera can all fit one of the other, so the less favourable direction counts.
+    """
+    return np.asarray(np.minimum(_one_way(own, theirs, reach), _one_way(theirs, own, reach)[::-1]))
+
+
+def _one_way(own: Sequence[Placed], theirs: Sequence[Placed], reach: int) -> Floats:
     curve = np.zeros(2 * reach + 1)
     for track in own:
         count = math.ceil((track.leaves_s + STEP_S - track.enters_s) / _PIECE_S)
@@ -60,15 +67,16 @@ def _piece_curve(piece: Placed, theirs: Sequence[Placed], reach: int) -> Floats:
     for batch, agreement, weight in correlate_fully(piece.signature.rows.motion.astype(np.float32), motions):
         for index, support in zip(batch, support_of(agreement, weight, calibration.motion), strict=True):
             other = near[index]
-            lags = np.arange(len(piece.signature) + len(other.signature) - 1)
-            offsets = (other.enters_s - piece.leaves_s + lags * STEP_S) * OFFSET_RATE_HZ
-            wanted = np.arange(max(math.ceil(offsets[0]), -reach), min(math.ceil(offsets[-1]), reach + 1))
-            if not len(wanted) or len(lags) < 2:
-                continue
+            first_s, last_s = other.enters_s - piece.leaves_s, other.leaves_s - piece.enters_s
+            wanted = np.arange(
+                max(math.ceil(first_s * OFFSET_RATE_HZ), -reach),
+                min(math.ceil(last_s * OFFSET_RATE_HZ), reach + 1),
+            )
+            lags = (wanted / OFFSET_RATE_HZ - first_s) / STEP_S
             looks = np.exp(calibration.appearance.support(*piece.signature.resembles(other.signature)))
             in_view[wanted + reach] += 1
             alike[wanted + reach] += looks
-            in_step[wanted + reach] += looks * np.exp(CubicSpline(offsets, support[lags])(wanted))
+            in_step[wanted + reach] += looks * np.exp(map_coordinates(support, [lags], float, mode="mirror"))
     crowd = np.maximum(in_view, 1)
     return np.asarray(np.log((crowd + in_step) / (crowd + alike)))
 

@@ -75,8 +75,10 @@ class Query:
         order = np.argsort(self.calibration.fuse(distances, evidence_s, self.cues), kind="stable")
         return best[order], correction_s[leads][order]
 
-    def probabilities(self, parts: Sequence[Placed], found: Comparison, correction_s: Floats) -> Floats:
-        """[N] that each of a shortlist is the probe."""
+    def probabilities(
+        self, parts: Sequence[Placed], found: Comparison, correction_s: Floats
+    ) -> tuple[Floats, Floats]:
+        """[N] that each of a shortlist is the probe, and [N] that no rival is it."""
         gallery, index = self.gallery, found.index
         cameras = gallery.cameras[index]
         same_camera = cameras[:, None] == cameras
@@ -92,8 +94,8 @@ class Query:
         odds = odds_of(support.sum(1) - found.toll) / crowd
         decoys = is_timed(self.cues) * _DECOY_ODDS[self.align] * odds_of(support[:, APPEARANCE]) / crowd
         contested = odds > _NOTABLE_ODDS * (1 + odds @ excludes)
-        claims = self._claims(parts, index, contested, excludes, crowd)
-        return posterior(odds * unclaimed(claims, excludes), excludes, decoys)
+        free = unclaimed(self._claims(parts, index, contested, excludes, crowd), excludes)
+        return posterior(odds * free, excludes, decoys), free
 
     def _compare(self, track: Placed, among: Ints) -> Comparison:
         return compare(

@@ -30,7 +30,7 @@ class Match:
 
     Attributes:
         index: Its place in the gallery.
-        distance: Eq. 2 over `distances`.
+        distance: Eq. 2 over `distances`, and more if a rival fits the candidate.
         distances: Each cue's, shrunk by its evidence. None if it was not asked for or not measurable.
         support: Each cue's log-likelihood ratio: positive speaks for the match, negative against.
         offset_s: Under `clock`, what was added to the probe's time. Otherwise, how far into the
@@ -91,19 +91,19 @@ def rank(
     if align != "start":
         parts += _continuations(parts, query.rivals)
     found, correction_s = query.nearest(parts, candidates)
-    probability = query.probabilities(parts, found, correction_s)
+    probability, free = query.probabilities(parts, found, correction_s)
     support = query.support(found)
     in_step = support[:, TIMED].sum(1) - found.toll >= _LEAST_TIMED_SUPPORT
     in_step &= found.overlap_s >= _LEAST_OVERLAP_S
     decisions = [_decide(*each) for each in zip(probability.tolist(), in_step.tolist(), strict=True)]
 
     shrunk = calibration.shrink(found.distances, found.evidence_s)
-    fused = calibration.fuse(found.distances, found.evidence_s, cues)
+    fused = calibration.fuse(found.distances, found.evidence_s, cues) - np.log(free) / calibration.motion.gain
     offset_s = correction_s if align == "clock" else found.shift_s
     matches = [
         Match(
             index=int(found.index[row]),
-            decision=decision,
+            decision=decisions[row],
             probability=float(probability[row]),
             distance=float(fused[row]),
             distances={
@@ -115,7 +115,7 @@ def rank(
             start_s=parts[0].start_s + (float(correction_s[row]) if is_timed(cues) else 0.0),
             overlap_s=float(found.overlap_s[row]),
         )
-        for row, decision in enumerate(decisions[:top_k])
+        for row in np.argsort(fused, kind="stable")[:top_k].tolist()
     ]
     if "match" in decisions:
         return Ranking("match", None, matches)

@@ -118,3 +118,15 @@ def test_confirmations_cannot_put_one_person_twice_in_a_camera():
     people, (change,), _ = update(tracks, confirmed=[(0, 1), (0, 2)])
     assert groups(people) == [[0, 1], [2]]
     np.testing.assert_equal(change.probability, [1, 1, np.nan])
+
+
+def test_a_crowd_is_joined_though_most_pairs_get_only_a_glance():
+    crowd = [Actor(seed, kit=0) for seed in range(60)]
+    tracks = [actor.seen(c, clock_error_s=by) for c, by in (("a", 0), ("b", 0.13)) for actor in crowd]
+    assert groups(find_people(tracks, CALIBRATION)) == [[at, at + 60] for at in range(60)]
+
+
+def test_someone_lost_for_a_moment_is_known_by_where_they_reappear():
+    apart = [Actor(seed, kit=0) for seed in (0, 10)]
+    tracks = [actor.seen("a", start, start + 4) for start in (0, 4.1) for actor in apart]
+    assert groups(find_people(tracks, CALIBRATION)) == [[0, 2], [1, 3]]
