@@ -1,0 +1,88 @@
+// A video element that keeps to a clock.
+
+import { request, url } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { clamp } from "../lib/format.js";
+
+const SEEK_BEYOND_S = 0.4; // a smaller lag is made up by playing faster, which does not stutter
+const IN_STEP_S = 0.02;
+const INTO_FRAME_S = 0.001; // a browser rounds, and would show the frame before
+const MOST_WAITING = 2; // a preview can take minutes, and holds one of the browser's six connections
+
+export class Playback {
+  video = h("video", { playsinline: true, preload: "auto", disablepictureinpicture: true });
+  /** Why the video cannot be shown, if it cannot. */
+  error = null;
+  #clipId = null;
+  #loading = new AbortController();
+  #clock;
+
+  constructor(clock) {
+    this.#clock = clock;
+    this.video.muted = true;
+    for (const type of ["loadeddata", "seeked", "canplay"]) this.video.addEventListener(type, clock.repaint);
+    this.video.addEventListener("error", () => this.#fail("The video could not be played."));
+    clock.waitFor(
+      () => this.#opened && !this.video.ended && this.video.readyState < this.video.HAVE_FUTURE_DATA,
+    );
+    clock.signal.addEventListener("abort", () => this.#open(null));
+  }
+
+  get #opened() {
+    return this.#clipId !== null && !this.error && this.video.readyState >= this.video.HAVE_METADATA;
+  }
+
+  /** The time of the picture that is shown, or null if there is none. */
+  get shownS() {
+    return this.#opened ? this.video.currentTime : null;
+  }
+
+  /** Keep to a time of a clip, or show nothing if `clipId` is null. */
+  follow(clipId, timeS) {
+    if (clipId !== this.#clipId) this.#open(clipId);
+    const { video } = this;
+    if (!this.#opened || video.seeking) return;
+    const wantedS = clamp(timeS, 0, video.duration - 2 * IN_STEP_S);
+    const lagS = wantedS - video.currentTime;
+    const running = this.#clock.playing && wantedS === timeS;
+    if (Math.abs(lagS) > (running ? SEEK_BEYOND_S : IN_STEP_S)) video.currentTime = wantedS + INTO_FRAME_S;
+    if (!running) return video.pause();
+    const catchUp = Math.abs(lagS) > IN_STEP_S ? clamp(Math.round(30 * lagS) / 10, -0.5, 0.5) : 0;
+    video.playbackRate = this.#clock.rate * (1 + catchUp);
+    // A refusal leaves it paused, and it then follows by seeking.
+    if (video.paused && !video.ended) video.play().catch(() => {});
+  }
+
+  async #open(clipId) {
+    this.#loading.abort();
+    const { signal } = (this.#loading = new AbortController());
+    this.#clipId = clipId;
+    this.error = null;
+    this.video.removeAttribute("src");
+    this.video.load();
+    if (clipId === null) return;
+    const address = url`/clips/${clipId}/video`;
+    try {
+      // A video element would not tell why it was refused.
+      await inTurn(() => request(address, { headers: { Range: "bytes=0-0" }, signal }));
+      if (!signal.aborted) this.video.src = address;
+    } catch (error) {
+      if (signal.aborted) return;
+      this.#fail(error.message);
+      if (error.passing) setTimeout(() => signal.aborted || this.#open(clipId), 3000);
+    }
+  }
+
+  #fail(reason) {
+    this.error = reason;
+    this.#clock.repaint();
+  }
+}
+
+const lanes = Array.from({ length: MOST_WAITING }, () => Promise.resolve());
+
+function inTurn(work) {
+  const result = lanes.shift().then(work);
+  lanes.push(result.catch(() => {}));
+  return result;
+}

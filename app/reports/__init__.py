@@ -1,0 +1,1 @@
+"""An identification as one HTML file that needs no service, and the excerpts of video in it."""
