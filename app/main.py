@@ -15,6 +15,9 @@ from starlette.exceptions import HTTPException
 
 from app.audit.routes import router as audit
 from app.clips.routes import router as clips
+from app.dashboard.files import page_router
+from app.dashboard.routes import router as dashboard
+from app.dashboard.settings import DashboardSettings
 from app.events.routes import router as events
 from app.gate import Gate
 from app.health.routes import router as health
@@ -26,6 +29,7 @@ from app.metrics.routes import router as metrics
 from app.people.exports import router as exports
 from app.people.routes import router as people
 from app.problems import MEDIA_TYPE, ProblemDetails, is_outage, reply_to
+from app.reports.routes import router as reports
 from app.reviews.routes import router as reviews
 from app.scenes.routes import router as scenes
 from app.service import Service
@@ -44,6 +48,8 @@ ROUTERS = (
     people,
     exports,
     reviews,
+    dashboard,
+    reports,
     events,
     webhooks,
     metrics,
@@ -69,6 +75,7 @@ def create_app(service: Service) -> FastAPI:
         version=version("crossview"),
         lifespan=_lifespan,
         redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         responses={
@@ -78,7 +85,7 @@ def create_app(service: Service) -> FastAPI:
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
     )
     app.state.service, app.state.answerer = service, Answerer(service)
-    for router in ROUTERS:
+    for router in (*ROUTERS, page_router(DashboardSettings())):
         app.include_router(router)
     app.add_middleware(Gate, service=service)
     app.add_middleware(RequestMeter)

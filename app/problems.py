@@ -1,6 +1,5 @@
 """Every error reply, as an RFC 9457 problem."""
 
-import errno
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -14,7 +13,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException as StarletteException
 from starlette.requests import ClientDisconnect
 
-from app.storage import StorageError
+from app.storage import StorageError, is_out_of_space
 
 MEDIA_TYPE = "application/problem+json"
 DISK_FULL = "The server's disk is full. Nothing was stored."
@@ -76,7 +75,7 @@ def is_disk_full(error: BaseException) -> bool:
     if isinstance(error, sa.exc.OperationalError):
         names = getattr(error.orig, "sqlite_errorname", None), getattr(error.orig, "sqlstate", None)
         return "SQLITE_FULL" in names or "53100" in names
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return is_out_of_space(error)
 
 
 def is_outage(error: BaseException) -> bool:

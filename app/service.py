@@ -15,7 +15,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.db = Database(settings)
-        self.storage = Storage(settings)
+        self.storage = Storage(settings, create=True)
         self.spool = Spool(settings)
         self.cache = FeatureCache(settings.cache_bytes)
 

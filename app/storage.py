@@ -1,5 +1,6 @@
 """Where video is kept: a local folder, or a bucket named by URL."""
 
+import errno
 import io
 import os
 import shutil
@@ -21,60 +22,70 @@ class StorageError(Exception):
     """The storage is away, or refuses."""
 
 
+def is_out_of_space(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
 @contextmanager
-def _reaching() -> Iterator[None]:
+def _reaching(*, may_be_missing: bool = False) -> Iterator[None]:
+    """Every failure is a StorageError, but for a full disk, and a missing file where that can be."""
     try:
         yield
-    except BaseError as error:
+    except (BaseError, OSError) as error:
+        if (may_be_missing and isinstance(error, FileNotFoundError)) or is_out_of_space(error):
+            raise
         raise StorageError(str(error).split("\n")[0]) from None
 
 
 class Storage:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, create: bool = False) -> None:
         url = settings.storage_url or str(settings.data_dir / "videos")
         self._store: ObjectStore
-        if "://" not in url:
-            self._store = LocalStore(Path(url).resolve(), mkdir=True)
-        elif url.startswith("file:"):
-            self._store = LocalStore.from_url(url, mkdir=True)
-        else:  # Callers hear of an outage within seconds, and jobs do their own waiting.
-            self._store = from_url(
-                url, retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=10)}
-            )
+        with _reaching():
+            if "://" not in url:
+                self._store = LocalStore(Path(url).resolve(), mkdir=create)
+            elif url.startswith("file:"):
+                self._store = LocalStore.from_url(url, mkdir=create)
+            else:  # Callers hear of an outage within seconds, and jobs do their own waiting.
+                patience = timedelta(seconds=10)
+                self._store = from_url(url, retry_config={"max_retries": 3, "retry_timeout": patience})
         self._root = self._store.prefix if isinstance(self._store, LocalStore) else None
 
     def check(self) -> None:
         """Raise StorageError unless the storage answers."""
         with _reaching():
-            self._store.list_with_delimiter("health")
+            if self._root is None:
+                self._store.list_with_delimiter("health")
+            else:
+                os.scandir(self._root).close()
 
     def put(self, key: str, file: Path) -> None:
         """Store a file, which may be moved to do so. On return it would survive a power cut."""
-        if self._root is None:
-            with _reaching():
+        with _reaching():
+            if self._root is None:
                 self._store.put(key, file, max_concurrency=4)
-            return
-        # obstore would copy the file, and would not flush it to disk.
-        target = self._root / key
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(file, target)
-        for path in (target, *target.parents[: key.count("/") + 1]):
-            descriptor = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            else:
+                _move_durably(file, self._root, Path(key))
 
     def size(self, key: str) -> int:
-        with _reaching():
-            return self._store.head(key)["size"]
+        """Raises FileNotFoundError only if the storage is there and the video is not."""
+        try:
+            with _reaching(may_be_missing=True):
+                return self._store.head(key)["size"]
+        except FileNotFoundError:
+            self.check()
+            raise
 
     @contextmanager
     def open(self, key: str) -> Iterator[Path | BinaryIO]:
         """A video as `crossview` reads it. One in a bucket is read in ranges, and leaves no local copy."""
         size = self.size(key)
         if self._root is not None:
-            yield self._root / key
+            try:
+                yield self._root / key
+            except Exception:
+                self.size(key)  # the file is not at fault if its disk has gone
+                raise
             return
         remote = _RemoteFile(self._store, key, size)
         try:
@@ -91,6 +102,7 @@ class Storage:
                 yield bytes(await self._store.get_range_async(key, start=at, end=min(at + _READ_BYTES, stop)))
 
     def erase(self, folder: str) -> None:
+        self.check()  # or a disk that is not mounted would pass for one that is clean
         with _reaching(), suppress(FileNotFoundError):
             if self._root is not None:
                 shutil.rmtree(self._root / folder)
@@ -99,10 +111,23 @@ class Storage:
                 self._store.delete([entry["path"] for entry in batch])
 
 
+def _move_durably(file: Path, root: Path, key: Path) -> None:
+    """obstore would copy the file, and would not flush it to disk."""
+    for folder in reversed(key.parents[:-1]):  # never the root, which may be a mount that has gone
+        (root / folder).mkdir(exist_ok=True)
+    shutil.move(file, root / key)
+    for path in (key, *key.parents):
+        descriptor = os.open(root / path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 class _RemoteFile(io.RawIOBase):
     def __init__(self, store: ObjectStore, key: str, size: int) -> None:
         self._store, self._key, self._size, self._at = store, key, size, 0
-        self.failure: Exception | None = None
+        self.failure: StorageError | None = None
 
     def readable(self) -> bool:
         return True
@@ -121,7 +146,7 @@ class _RemoteFile(io.RawIOBase):
         try:
             with _reaching():
                 buffer[:count] = self._store.get_range(self._key, start=self._at, length=count)
-        except (StorageError, FileNotFoundError) as error:
+        except StorageError as error:
             self.failure = error
             return 0
         self._at += count

@@ -10,16 +10,11 @@ from unittest.mock import patch
 
 import httpx
 
-from app.clips.analysis import mark_ready
-from app.keys.tables import Key
-from app.scenes.service import ensure_camera, ensure_scene
-from app.scenes.timeline import place
 from app.service import Service
 from app.settings import Settings
-from app.tables import Clip, new_id
-from crossview.methods import VERSIONS
 from crossview.track import Track
 from lab import servers
+from lab.planting import plant
 
 Json = dict[str, Any]
 NOON = datetime(2026, 5, 1, 12, tzinfo=UTC)
@@ -81,34 +76,17 @@ class Running(ExitStack):
     def identify(self, **form: Any) -> Json:
         return self.http.post("/identify", data=form).raise_for_status().json()
 
+    def is_stored(self, clip_id: str) -> bool:
+        try:
+            return self.inside.storage.size(f"clips/{clip_id}/video") > 0
+        except FileNotFoundError:
+            return False
+
     def plant(
         self, scene: str, camera: str, tracks: Sequence[Track], start_s: float = 0, duration_s: float = 0
     ) -> Json:
         """A ready clip with no video, as if it had been analysed. Its tracks' ids sort in the order given."""
-        start_at = NOON.timestamp() + start_s
         with self.inside.db.write() as session:
-            row = ensure_scene(session, Key(scenes=[]), scene)
-            clip = Clip(
-                scene=row,
-                camera=ensure_camera(session, row, camera),
-                key_id="",
-                filename="planted.mp4",
-                sha256=new_id(),
-                size_bytes=0,
-                width=1280,
-                height=720,
-                duration_s=duration_s or max(track.end_s for track in tracks),
-                fps=25,
-                has_audio=False,
-                framing="wide",
-                start_at=start_at,
-                start_source="caller",
-                placed_at=start_at,
-                version=VERSIONS[row.method],
-            )
-            session.add(clip)
-            session.flush()
-            place(session, clip, clip.camera)
-            mark_ready(session, clip, [(track.start_s, track.end_s, track.to_bytes()) for track in tracks])
+            clip = plant(session, scene, camera, tracks, NOON.timestamp() + start_s, duration_s)
         planted = self.get(f"/clips/{clip.id}")
         return planted | {"track_ids": sorted(track["id"] for track in planted["tracks"])}

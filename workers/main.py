@@ -2,7 +2,6 @@
 
 import itertools
 import logging
-import multiprocessing
 import os
 import signal
 import socket
@@ -77,8 +76,7 @@ def _serve(worker: Worker, device: str) -> None:
         heart.stop()
     log.info("worker stopped", extra={"worker_id": worker.id})
     # A job that outlasted the drain stays queued, and its thread must not keep the process alive.
-    for child in multiprocessing.active_children():
-        child.kill()
+    worker.close()
     os._exit(0)
 
 

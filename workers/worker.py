@@ -10,7 +10,7 @@ from app.settings import Settings
 from app.storage import Storage
 from workers.studio import Studio
 
-_BEHIND_PROBES = 10  # niceness
+_BEHIND_PROBES = 5  # niceness: a probe gets three quarters of a core that they share
 
 
 class Worker(Service):
@@ -27,3 +27,7 @@ class Worker(Service):
         self.clips = Sandbox(partial(Studio, settings), _BEHIND_PROBES)
         self.previews = Sandbox(partial(Storage, settings))
         self.decoder = Sandbox(partial(Storage, settings))  # for other jobs, such as reading sound
+
+    def close(self) -> None:
+        for sandbox in (self.probes, self.clips, self.previews, self.decoder):
+            sandbox.close()

@@ -33,7 +33,7 @@ def ask(service: Service, key: Key, form: IdentifyForm, received: Received | Non
         raise Problem(422, "Give exactly one of track_id, person_id and file.")
     if received:
         return _ask_by_video(service, key, form, received)
-    if extra := _VIDEO_FIELDS & form.model_fields_set:
+    if extra := _VIDEO_FIELDS & form.model_dump(exclude_defaults=True).keys():
         raise Problem(422, f"{', '.join(sorted(extra))}: only for a probe file.")
     with service.db.write() as session:
         clip = get_track(session, key, form.track_id or _first_track(session, form.person_id or "")).clip
