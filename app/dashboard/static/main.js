@@ -3,7 +3,7 @@
 import { fill, h } from "./lib/dom.js";
 import { currentRoute, href, remember } from "./lib/route.js";
 import { currentKey, may, signIn, signOut } from "./lib/session.js";
-import { action, empty, show } from "./lib/states.js";
+import { action, complain, empty, show } from "./lib/states.js";
 import { identificationView } from "./match/identification.js";
 import { reviewView } from "./match/review.js";
 import { watchView } from "./scene/watch.js";
@@ -68,6 +68,7 @@ async function build(route, signal) {
     );
   key ??= await currentKey();
   signal.throwIfAborted();
+  if (key && refusal) complain(refusal);
   fill(account, key && [h("span", key.name), h("button.quiet", { onclick: action(leave) }, "Sign out")]);
   if (!key || !may(key, "read")) {
     locate();
@@ -90,7 +91,7 @@ async function open() {
   if (route.key) remember({ key: null });
   document.querySelector("dialog")?.close();
   await show(main, () => build(route, signal), signal);
-  if (!signal.aborted) (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  if (!signal.aborted) (main.querySelector(".sign-in input") ?? main).focus({ preventScroll: true });
 }
 
 document.body.append(h("header.top", brand, place, account), main);

@@ -8,7 +8,7 @@ export function href(route) {
 
 /** Open a view, afresh even if it is the one that is open. */
 export function go(route) {
-  if (location.hash === href(route)) dispatchEvent(new HashChangeEvent("hashchange"));
+  if ((location.hash || "#") === href(route)) dispatchEvent(new HashChangeEvent("hashchange"));
   else location.hash = href(route);
 }
 

@@ -22,7 +22,7 @@ export function cueShares({ support, distances }) {
   const rows = Object.entries(words.cues).map(([cue, name]) => {
     const value = support[cue] ?? 0;
     const side = value < 0 ? "against" : "for";
-    let text = `${Math.round((100 * Math.abs(value)) / total)}% of the evidence, ${side}`;
+    let text = `Speaks ${side} it · ${Math.round((100 * Math.abs(value)) / total)}% of the evidence`;
     if (Math.abs(value) < NEGLIGIBLE) text = "Says little";
     if (distances[cue] == null) text = "Not measured";
     const bar = h(`span.${side}`, { style: { width: `${(50 * Math.abs(value)) / fullest}%` } });

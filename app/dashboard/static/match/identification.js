@@ -1,6 +1,6 @@
 // One identification: the ranked candidates, and the chosen one beside the probe.
 
-import { api, finished, isPending, url } from "../lib/api.js";
+import { api, finished, url } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { chance, count, dateAndTime, seconds, span, words } from "../lib/format.js";
 import { nameOf, numberOf, swatch } from "../lib/people.js";
@@ -19,8 +19,9 @@ export async function identificationView(context) {
   const asked = await api(address, { signal });
   context.locate(asked.scene, "identifications");
   const element = h(".page");
-  const build = async () =>
-    answerView(isPending(asked) || asked.error ? await finished(address, { signal }) : asked, context);
+  async function build() {
+    return answerView(asked.status === "ready" ? asked : await finished(address, { signal }), context);
+  }
   show(element, build, signal, asked.track_id ? "Comparing…" : "Analysing the probe, then comparing…");
   return element;
 }
@@ -71,16 +72,16 @@ async function candidates(answer, probe, { key, route, signal }) {
   function label(match) {
     const number = numbers[personIds.indexOf(match.person_id)];
     const review = reviews.get(match.track_id);
+    const mark = review ? verdictBadge(review) : match.decision !== "no_match" && decisionBadge(match);
     return [
       swatch(number),
-      h("span.what", h("strong", nameOf(number)), h("small", `Camera ${match.camera}, ${span(match)}`)),
-      review ? verdictBadge(review) : match.decision !== "no_match" && decisionBadge(match),
+      h("span.what", h("span.actions", h("strong", nameOf(number)), mark), h("small", `Camera ${match.camera}, ${span(match)}`)),
       h("span.figure", chance(match.probability)),
     ];
   }
 
   async function build(match, shown) {
-    if (match !== probe.matches[0] || route.match) remember({ match: (route.match = match.track_id) });
+    remember({ match: match === probe.matches[0] ? null : match.track_id });
     const trackIds = [probe.track_id, match.track_id];
     const pair = await Promise.all(trackIds.map((id) => loadTrack(id, shown)));
     function onVerdict(review) {

@@ -6,6 +6,7 @@ const CHUNK_S = 10;
 const MARGIN_S = 0.5; // so that the moments on both sides of any time are in one chunk
 const LOOK_AHEAD_S = 4;
 const LONGEST_GAP_S = 0.35; // between moments; any longer and the person was out of view
+export const SLACK_S = LONGEST_GAP_S / 2; // for which a moment holds, at the edge of a gap
 const MOST_CHUNKS = 500;
 const MOST_REQUESTS = 3; // a browser opens six connections to a host, and the videos need theirs
 const RETRY_S = 3;
@@ -65,7 +66,7 @@ function interpolate(chunk, arrays, time) {
   let after = time < times[0] ? 0 : Math.min(before + 1, times.length - 1);
   if (before === after || times[after] - times[before] > LONGEST_GAP_S) {
     before = after = time - times[before] < times[after] - time ? before : after;
-    if (Math.abs(times[before] - time) > LONGEST_GAP_S / 2) return null;
+    if (Math.abs(times[before] - time) > SLACK_S) return null;
   }
   const share = before === after ? 0 : (time - times[before]) / (times[after] - times[before]);
   const entries = arrays.map((name) => [name, mix(chunk[name][before], chunk[name][after], share)]);

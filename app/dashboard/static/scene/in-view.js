@@ -3,8 +3,7 @@
 import { isPending } from "../lib/api.js";
 import { fill, h, whenChanged } from "../lib/dom.js";
 import { nameOf, swatch } from "../lib/people.js";
-
-const SLACK_S = 0.15;
+import { SLACK_S } from "../player/moments.js";
 
 export function inViewCard(hint, { clock, feed, options, onPick }) {
   const list = h("ul.rows.scrolling");

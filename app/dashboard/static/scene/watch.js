@@ -41,7 +41,7 @@ export async function watchView(context) {
 
   const readout = ({ time }) => timeOfDay(time) + (time % 1).toFixed(3).slice(1, 3);
   const controls = transport(clock, option(clock, options, "skeletons", "Skeletons"), readout);
-  const hint = `Click a person to ${may(key, "identify") ? "find them in the other cameras" : "see where they appear"}.`;
+  const hint = `Click a person to ${may(key, "identify") ? "find them in other cameras" : "see where they appear"}.`;
   const page = h(
     ".page",
     h("header.heading", h("div", h("h1", route.scene), summary(clock, feed)), uploadButton(context)),

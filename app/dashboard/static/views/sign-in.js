@@ -5,7 +5,7 @@ import { action } from "../lib/states.js";
 
 /** `refusal` is why the key in a link was not taken, if it was not. */
 export function signInView(refusal) {
-  const input = h("input", { type: "password", required: true, autofocus: true, autocomplete: "off" });
+  const input = h("input", { type: "password", required: true, autocomplete: "off" });
   const message = h("p.error", { role: "alert" }, refusal?.message);
   const submit = () =>
     signIn(input.value).then(
