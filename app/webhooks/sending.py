@@ -34,8 +34,8 @@ def send(
         reply = asyncio.run(_post(webhook.url, headers, body, patience_s))
     except TimeoutError:
         return f"The receiver did not answer in {patience_s:g} s."
-    except httpx.HTTPError as error:
-        return f"The connection failed: {str(error).rstrip('.') or type(error).__name__}."
+    except (httpx.HTTPError, OSError) as error:  # its text may quote a reply of any length
+        return f"The connection failed: {str(error)[:200].rstrip('.') or type(error).__name__}."
     if reply.is_redirect:
         return f"The receiver answered {reply.status_code}, and redirects are not followed."
     return None if reply.is_success else f"The receiver answered {reply.status_code}."
