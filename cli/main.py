@@ -19,7 +19,7 @@ COMMANDS = {
     "identify": "Find the same person in a scene's other cameras.",
     "sync": "Find the offsets between a scene's camera clocks.",
     "people": "List who is who across a scene's cameras.",
-    "export": "Save a scene's people or tracks for other tools.",
+    "export": "Save a report, people, boxes or poses as a file.",
     "evaluate": "Measure matching on a folder of pairs, with no service.",
     "regress": "Train and run pose regression for fixed cameras.",
 }
