@@ -32,7 +32,7 @@ class Database:
         self.url = sa.make_url(settings.database_url or default)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = self.connect()
-        self._queue = DBOSClient(
+        self.queue = DBOSClient(
             system_database_engine=self.engine,
             serializer=DBOSPortableJSONSerializer(),
             application_name=APPLICATION,
@@ -77,7 +77,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """The only writer until the block ends, which commits. Do not nest two."""
-        with Session(self.engine, expire_on_commit=False, info={"queue": self._queue}) as session:
+        with Session(self.engine, expire_on_commit=False, info={"queue": self.queue}) as session:
             begin = "BEGIN IMMEDIATE" if self.is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITERS_TURN})"
             session.connection().exec_driver_sql(begin)
             yield session

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+import sqlalchemy as sa
 from dbos import DBOSClient, EnqueueOptions, WorkflowSerializationFormat
 from sqlalchemy.orm import Session
+
+from app.tables import Bell
 
 
 class Queue(StrEnum):
@@ -61,3 +64,6 @@ def enqueue(
         options["delay_seconds"] = delay_s
     queue: DBOSClient = session.info["queue"]
     queue.enqueue_in_transaction(session, options, *ids)
+    ring = sa.update(Bell).where(Bell.queue == job.queue.value).values(rings=Bell.rings + 1)
+    if not session.connection().execute(ring).rowcount:
+        session.connection().execute(sa.insert(Bell).values(queue=job.queue.value, rings=1))

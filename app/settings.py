@@ -34,7 +34,7 @@ class Settings(Section):
     detector: DetectorName = DEFAULT_DETECTOR
     precise: bool = False  # compute in 32 bits even where the hardware is faster in 16
     threads: PositiveInt = 1  # of each worker
-    cache_bytes: ByteSize = ByteSize(512 * 10**6)  # of features, in each process
+    cache_bytes: ByteSize = ByteSize(10**9)  # of features, in each process
     cors_origins: CommaList = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 

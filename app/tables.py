@@ -176,3 +176,12 @@ class Erasure(Base):
 
     folder: Mapped[str] = mapped_column(primary_key=True)
     due_at: Mapped[float] = mapped_column(index=True)
+
+
+class Bell(Base):
+    """Counts the jobs ever added to a queue. Workers watch it, which is cheaper than polling the queue."""
+
+    __tablename__ = "bells"
+
+    queue: Mapped[str] = mapped_column(primary_key=True)
+    rings: Mapped[int] = mapped_column(sa.BigInteger)

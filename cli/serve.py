@@ -11,6 +11,7 @@ from cli.errors import CommandError
 from cli.service import explained
 
 _DRAIN_S = 10
+_KEEP_ALIVE_S = 75  # longer than clients and proxies wait, so that they are the ones to close
 
 
 def serve(
@@ -47,7 +48,13 @@ def serve(
     if not has_key:
         typer.echo("It has no API key yet. Make one with: crossview keys create NAME --scope admin")
 
-    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=_DRAIN_S)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=_DRAIN_S,
+        timeout_keep_alive=_KEEP_ALIVE_S,
+    )
     server, failed = uvicorn.Server(config), False
 
     def give_up() -> None:

@@ -25,12 +25,8 @@ def analyse(worker: Worker, clip_id: str, run: int, index: int) -> None:
     """Analyse one piece. The first queues the others, and whichever ends last stores the tracks."""
     if (clip := _begin(worker, clip_id, run, index)) is None:
         return
-    spans = pieces(clip.duration_s, clip.framing)
     try:
-        if len(spans) == 1:
-            _finish(worker, clip, [_analyse_span(worker, clip, spans[0])])
-        elif _advance(worker, clip, spans, index):
-            _finish(worker, clip, _stored_pieces(worker, clip))
+        attempt(lambda: _work(worker, clip, index))
     except ClipError as error:
         with worker.db.write() as session:
             if current := _current(session, clip_id, run):
@@ -70,22 +66,26 @@ def _begin(worker: Worker, clip_id: str, run: int, index: int) -> Clip | None:
         return clip
 
 
+def _work(worker: Worker, clip: Clip, index: int) -> None:
+    spans = pieces(clip.duration_s, clip.framing)
+    if len(spans) == 1:
+        _finish(worker, clip, [_analyse_span(worker, clip, spans[0])])
+    elif _advance(worker, clip, spans, index):
+        _finish(worker, clip, _stored_pieces(worker, clip))
+
+
 def _analyse_span(worker: Worker, clip: Clip, span: Span) -> list[Track]:
     sandbox, method = worker.clips if clip.camera else worker.probes, clip.scene.method
-
-    def work() -> list[Track]:
-        sandbox.call(None, Studio.load, method)
-        began = time.monotonic()
-        limit_s = worker.settings.decoder_timeout_s
-        tracks = sandbox.call(limit_s, Studio.analyse, method, clip.video_key, span, clip.framing)
-        if clip.camera:
-            speed = (span[1] - span[0]) / (time.monotonic() - began)
-            worker.speed = 1 / (0.7 / (worker.speed or speed) + 0.3 / speed)
-        if (crowd := most_at_once(tracks)) > (limit := worker.settings.max_people_per_frame):
-            raise VideoError(f"{crowd} people are in view at once, and the limit is {limit}")
-        return tracks
-
-    return attempt(work)
+    sandbox.call(None, Studio.load, method)
+    began = time.monotonic()
+    limit_s = worker.settings.decoder_timeout_s
+    tracks = sandbox.call(limit_s, Studio.analyse, method, clip.video_key, span, clip.framing)
+    if clip.camera:
+        speed = (span[1] - span[0]) / (time.monotonic() - began)
+        worker.speed = 1 / (0.7 / (worker.speed or speed) + 0.3 / speed)
+    if (crowd := most_at_once(tracks)) > (limit := worker.settings.max_people_per_frame):
+        raise VideoError(f"{crowd} people are in view at once, and the limit is {limit}")
+    return tracks
 
 
 def most_at_once(tracks: Sequence[Track]) -> int:
@@ -116,7 +116,7 @@ def _stored_pieces(worker: Worker, clip: Clip) -> Iterator[list[Track]]:
 
 
 def _finish(worker: Worker, clip: Clip, parts: Iterable[list[Track]]) -> None:
-    tracks = attempt(lambda: stitch(parts, clip.framing))
+    tracks = stitch(parts, clip.framing)
     with worker.db.write() as session:
         if current := _current(session, clip.id, clip.run):
             mark_ready(session, current, ((track.start_s, track.end_s, track.to_bytes()) for track in tracks))

@@ -4,7 +4,6 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import sqlalchemy as sa
-from dbos import DBOS
 
 from app.clips.analysis import analyse_outdated
 from app.clips.erasure import erase_clip, expired_clips
@@ -12,7 +11,6 @@ from app.service import Service
 from app.tables import Erasure, Scene
 
 _BATCH = 500
-_JOB_HISTORY = timedelta(minutes=10)
 
 
 def erase_files(service: Service) -> None:
@@ -37,11 +35,11 @@ def expire_clips(service: Service) -> None:
                 erase_clip(session, clip, None)
 
 
-def forget_jobs(_: Service) -> None:
+def forget_jobs(service: Service, history: timedelta = timedelta(minutes=10)) -> None:
     """Delete the records of finished jobs, which hold only ids but would grow without end."""
-    before = (datetime.now(UTC) - _JOB_HISTORY).isoformat()
-    while jobs := DBOS.list_workflows(status=["SUCCESS", "ERROR"], end_time=before, limit=_BATCH):
-        DBOS.delete_workflows([job.workflow_id for job in jobs])
+    queue, before = service.db.queue, (datetime.now(UTC) - history).isoformat()
+    while jobs := queue.list_workflows(status=["SUCCESS", "ERROR"], end_time=before, limit=_BATCH):
+        queue.delete_workflows([job.workflow_id for job in jobs])
 
 
 def upgrade_features(service: Service) -> None:

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer, WorkflowSerializationFormat
-from dbos import error as dbos_errors
 from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 
@@ -24,6 +23,7 @@ from app.problems import is_outage
 from app.sandbox import when_orphaned
 from app.settings import Settings
 from app.tables import new_id
+from workers.doorbell import Doorbell
 from workers.heartbeat import Heart
 from workers.housekeeping import upgrade_features
 from workers.registry import JOBS, ROUTINES
@@ -31,15 +31,8 @@ from workers.studio import Studio
 from workers.worker import Worker
 
 DRAIN_S = 25
-# Jobs at once in each worker, and the seconds between looks at the queue.
-_QUEUES = {
-    Queue.PROBES: (1, 0.02),
-    Queue.CLIPS: (1, 0.05),
-    Queue.PREVIEWS: (1, 0.2),
-    Queue.SCENES: (2, 0.2),
-    Queue.CHORES: (8, 0.2),
-}
-_RELEASE_S = 0.005  # from a job's return until DBOS frees its place
+_JOBS_AT_ONCE = {Queue.PROBES: 1, Queue.CLIPS: 1, Queue.PREVIEWS: 1, Queue.SCENES: 2, Queue.CHORES: 8}
+_POLL_S = 0.5  # finds what rings no bell: a job that was delayed or taken over
 log = logging.getLogger(__name__)
 
 
@@ -50,7 +43,7 @@ def run(settings: Settings) -> None:
     with _identity(settings.data_dir / "workers") as worker_id:
         worker = Worker(settings, worker_id)
         worker.db.migrate()
-        device = worker.clips.call(None, Studio.device)
+        device = worker.clips.call(None, Studio.warm)
         worker.probes.start()
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda *_: worker.stopping.set())
@@ -99,8 +92,9 @@ def _identity(folder: Path) -> Iterator[str]:
 
 
 def _launch(worker: Worker) -> None:
+    doorbell = Doorbell(worker)
     for job, function in JOBS.items():
-        _register(job, worker.meter.measured(job.name, partial(function, worker)))
+        _register(job, worker.meter.measured(job.name, partial(function, worker)), doorbell)
     DBOS(
         config={
             "name": APPLICATION,
@@ -114,16 +108,17 @@ def _launch(worker: Worker) -> None:
         }
     )
     DBOS.launch()
-    for queue, (at_once, pause_s) in _QUEUES.items():
+    for queue, at_once in _JOBS_AT_ONCE.items():
         DBOS.register_queue(
             queue.value,
             worker_concurrency=at_once,
             partition_concurrency=1 if queue is Queue.SCENES else None,
-            polling_interval_sec=pause_s,
+            polling_interval_sec=_POLL_S,
         )
+    _repeat(doorbell.listen, 1, worker.stopping)
 
 
-def _register(job: Job, function: Callable[..., None]) -> None:
+def _register(job: Job, function: Callable[..., None], doorbell: Doorbell) -> None:
     """Make a function a durable workflow of one step. It returns nothing, so DBOS stores no content."""
 
     @DBOS.step(
@@ -142,15 +137,11 @@ def _register(job: Job, function: Callable[..., None]) -> None:
         name=job.name, max_recovery_attempts=None, serialization_type=WorkflowSerializationFormat.PORTABLE
     )
     def workflow(*ids: object) -> None:
+        doorbell.job_began(job.queue)
         try:
             step(*ids)
         finally:
-            threading.Timer(_RELEASE_S, _wake, [job.queue]).start()
-
-
-def _wake(queue: Queue) -> None:
-    with suppress(dbos_errors.DBOSException):  # it is shutting down
-        DBOS.wake_queue(queue.value)
+            doorbell.job_ended(job.queue)
 
 
 def _repeat(routine: Callable[[], None], pause_s: float, until: threading.Event) -> threading.Thread:

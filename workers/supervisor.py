@@ -24,9 +24,10 @@ def local_workers(settings: Settings, count: int, give_up: Callable[[], None]) -
     stopping = threading.Event()
 
     def watch() -> None:
+        first = set(processes)  # a fault that appears later may pass, and the API is still of use
         while not stopping.wait(_RESTART_S):
             for slot, process in enumerate(processes):
-                if process.exitcode == _CANNOT_START:
+                if process.exitcode == _CANNOT_START and process in first:
                     give_up()
                     return
                 if process.exitcode is not None:

@@ -1,6 +1,6 @@
 """Answering a query: the index names the candidates, and `crossview.matching` ranks them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -35,34 +35,35 @@ def answer_query(session: Session, cache: FeatureCache, form: IdentifyForm, clip
 
     probes = []
     for person in people:
-        nearby = _nearby(session, clip, person)
         if by_clock:
+            nearby = _nearby(session, clip, person)
             candidates = cache.candidates(session, [each for each in nearby if each.camera not in skipped])
         else:
             candidates = cache.whole_scene(session, clip.scene, clip.version)
-        probe = _rank(session, cache, form, person, candidates, _rivals(session, clip, person, nearby))
+        probe = _rank(session, cache, form, person, candidates, _rivals(session, clip, person))
         if probe.reason and notes:
             probe.reason = " ".join(notes)
         probes.append(probe)
     return Answer(version=clip.version, coverage=coverage, notes=notes, probes=probes)
 
 
-def _nearby(session: Session, clip: Clip, person: Sequence[Sighting]) -> list[Sighting]:
-    spans = [(track.span[0] - _CONTEXT_S, track.span[1] + _CONTEXT_S) for track in person]
-    return sorted(
-        {each for span in spans for each in find_tracks(session, clip.scene_id, clip.version, span)}
-    )
-
-
-def _rivals(
-    session: Session, clip: Clip, person: Sequence[Sighting], nearby: Sequence[Sighting]
+def _nearby(
+    session: Session, clip: Clip, person: Sequence[Sighting], cameras: Collection[str] = ()
 ) -> list[Sighting]:
+    spans = [(track.span[0] - _CONTEXT_S, track.span[1] + _CONTEXT_S) for track in person]
+    found = (find_tracks(session, clip.scene_id, clip.version, span, cameras) for span in spans)
+    return sorted(set().union(*found))
+
+
+def _rivals(session: Session, clip: Clip, person: Sequence[Sighting]) -> list[Sighting]:
     """The other people whom the probe's own camera saw."""
-    if clip.camera is None:  # The camera's stored tracks will not do: they may hold the probe's person.
+    if clip.camera:
+        seen = _nearby(session, clip, person, {track.camera for track in person})
+    else:  # The camera's stored tracks will not do: they may hold the probe's person.
         ids = session.scalars(sa.select(TrackRow.id).where(TrackRow.clip_id == clip.id)).all()
-        nearby = [each._replace(camera=person[0].camera) for each in get_tracks(session, ids)]
-    cameras, own = {track.camera for track in person}, {track.track_id for track in person}
-    return [each for each in nearby if each.camera in cameras and each.track_id not in own]
+        seen = [each._replace(camera=person[0].camera) for each in get_tracks(session, ids)]
+    own = {track.track_id for track in person}
+    return [each for each in seen if each.track_id not in own]
 
 
 def _rank(

@@ -51,11 +51,11 @@ def _first_track(session: Session, person_id: str) -> str:
 def _ask_by_video(service: Service, key: Key, form: IdentifyForm, received: Received) -> str:
     if form.scene is None:
         raise Problem(422, "scene: required with a probe file.")
-    if form.align == "clock" and not form.start:
-        raise Problem(422, "start: required with a probe file and align=clock.")
     with service.db.read() as session:
         get_scene(session, key, form.scene)
     with stored(service, key, received, form.start, form.framing) as (session, clip):
+        if form.align == "clock" and clip.start_source == "assumed":
+            raise Problem(422, "start: required for align=clock, since the file's tags give no time.")
         scene = get_scene(session, key, form.scene)
         for camera in cameras_of(session, scene.id):
             if camera.name == form.camera:

@@ -106,5 +106,5 @@ def test_a_job_exists_only_if_its_transaction_commits(db):
         with db.write() as session:
             enqueue(session, MAKE_PREVIEW, "kept", once="kept")
 
-    jobs = session.info["queue"].list_workflows(load_input=True)
+    jobs = db.queue.list_workflows(load_input=True)
     assert [list(job.input["args"]) for job in jobs] == [["kept"]]
