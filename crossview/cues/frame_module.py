@@ -64,14 +64,11 @@ class FrameEncoder(nn.Module):
         mean = parts @ colour
         spread = (parts @ colour.square() - mean.square()).clamp(min=1e-3).sqrt()
         looks = torch.cat([mean, spread, size, parts @ texture.transpose(1, 2)], 2)
-        measured = [
-            (parts @ flow / 4).tanh() * 4,
-            size,
-            joints @ self.cells * 3,
-            (joints @ flow / 6).tanh() * 2,
-        ]
-        measured.append(joints.amax(2) * 3)
-        features = torch.cat([self.summary(sixteenth), *(values.flatten(1) for values in measured)], 1)
+        of_joints = [joints @ self.cells, joints.amax(2) * 3, (joints @ flow / 6).tanh() * 2]
+        of_parts = [size, (parts @ flow / 4).tanh() * 4]
+        features = torch.cat(
+            [rows.flatten(1) for rows in (*of_joints, *of_parts, self.summary(sixteenth))], 1
+        )
         return FrameOutputs(features, looks.flatten(1), part_logits, joint_logits)
 
 

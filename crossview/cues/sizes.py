@@ -6,6 +6,7 @@ PARTS = 8  # the place, someone else, then the person's head, torso, arms, thigh
 SUMMARY = 256
 TEXTURE = 16
 FRAME_FEATURES = SUMMARY + 3 * PARTS + 5 * JOINTS
+FRAME_POINTS = slice(0, 2 * JOINTS)  # where those hold the joints' places in the crop, from -1 to 1
 LOOK_FEATURES = PARTS * (7 + TEXTURE)
 JOINT_FEATURES = 6 * JOINTS + 2
 MOTION = 32

@@ -8,7 +8,7 @@ from crossview.arrays import Floats
 from crossview.models import Network
 
 WINDOW = 96
-_CONTEXT = 18  # moments on each side that an output may depend on
+_CONTEXT = 18  # moments that an output sees, at least, on each side
 
 
 def steps_s(times_s: Floats) -> Floats:

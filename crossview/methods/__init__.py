@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from crossview.tracking.crops import Crops
 
 MethodName = Literal["paper", "learned"]
-DEFAULT_METHOD: MethodName = "paper"
+DEFAULT_METHOD: MethodName = "learned"
 VERSIONS: Mapping[MethodName, str] = {"paper": "paper-1", "learned": "learned-1"}
 """Raise a method's version whenever its features change: stored clips are then analysed again."""
 

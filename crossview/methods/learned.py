@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import expit
 
 from crossview.arrays import Floats
 from crossview.cues.flow import FLOW_HEIGHT, FLOW_WIDTH, crop_flow
@@ -55,23 +56,26 @@ class Learned:
         return list(map(self._track, people, in_windows(self._sequence, inputs)))
 
     def _track(self, crops: Crops, outputs: tuple[Floats, ...]) -> Track:
-        pose, log_error, keypoints, heading, motion, appearance, *_ = outputs
+        pose, log_error, visible, keypoints, heading, motion, appearance, *_ = outputs
         return Track(
             version=self.version,
             times_s=crops.times_s,
             boxes=crops.boxes,
             keypoints=crops.to_frame((keypoints + 1) * HALF_CROP),
             pose=pose - pose[:, Joint.PELVIS, None],
-            confidence=confidence(np.exp(log_error)),
+            confidence=confidence(np.exp(log_error), expit(visible)),
             heading=np.arctan2(heading[:, 1], heading[:, 0]),
             motion=motion,
             appearance=appearance,
         )
 
 
-def confidence(error_m: Floats) -> Floats:
-    """A weight in 0..1 for joints with this expected error: near to inverse variance, but bounded."""
-    return np.asarray(1 / (1 + (error_m / HALF_CONFIDENCE_M) ** 2))
+def confidence(error_m: Floats, visible: Floats) -> Floats:
+    """A weight in 0..1 for joints with this expected error: near to inverse variance, but bounded.
+
+    A hidden joint counts for little even so: its guess is the usual pose, which everyone has.
+    """
+    return np.asarray((0.1 + 0.9 * visible) / (1 + (error_m / HALF_CONFIDENCE_M) ** 2))
 
 
 def joint_features(keypoints: Floats, world: Floats, visibility: Floats, score: Floats) -> Floats:

@@ -9,7 +9,7 @@ from crossview.arrays import Floats, Pixels
 
 CROP_WIDTH, CROP_HEIGHT = 64, 128
 _HEADROOM = 1.15  # window height over box height
-_ARMROOM = 0.85  # least window width over box width: fingertips may fall outside
+_ARMROOM = 0.95  # least window width over box width
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,10 +42,21 @@ def aimed(positions: Floats, targets: Floats, barrel: float = 0.0, tilts: Floats
 
 
 def worn(
-    rng: np.random.Generator, head: Floats, targets: Floats, fps: float, barrel: float, shake: float = 1.0
+    rng: np.random.Generator,
+    head: Floats,
+    targets: Floats,
+    fps: float,
+    barrel: float,
+    shake: float = 1.0,
+    lean: Floats | float = 0.0,
 ) -> Camera:
-    """A camera on a head [T, 3] whose wearer loosely watches targets [T, 3], nodding and glancing about."""
+    """A camera on a head [T, 3] whose wearer loosely watches targets [T, 3], nodding and glancing about.
+
+    `lean` is a steady pitch, yaw and roll [3].
+    """
     count = len(head)
     tilts = np.array([0.015, 0.015, 0.02]) * wander(rng, (count, 3), 0.12 * fps)
     tilts += np.array([0.05, 0.12, 0.05]) * wander(rng, (count, 3), 0.6 * fps)
-    return aimed(head, gaussian_filter1d(targets, 0.5 * fps, axis=0, mode="nearest"), barrel, shake * tilts)
+    return aimed(
+        head, gaussian_filter1d(targets, 0.5 * fps, axis=0, mode="nearest"), barrel, shake * tilts + lean
+    )

@@ -18,7 +18,7 @@ class Cast:
     photos: list[Floats]
 
     @classmethod
-    def load(cls, source: Path, split: Split, cell_m: float = 0.028) -> Self:
+    def load(cls, source: Path, split: Split, cell_m: float = 0.033) -> Self:
         """Read a folder that holds `avatars` and `mocap`. Whole scenes look better with a finer `cell_m`."""
         avatars = load_avatars(source / "avatars", split, cell_m)
         return cls(avatars, Repertoire(load_takes(source / "mocap", split)), load_photographs())

@@ -25,7 +25,7 @@ def follow(
         )
         return np.asarray(gaussian_filter1d(padded, seconds * fps, axis=0)[reach:-reach])
 
-    spot = smooth(actor.joints[:, Joint.PELVIS, None] * [1, 0, 1], log_uniform(rng, 0.05, 0.5))
+    spot = smooth(actor.joints[:, Joint.PELVIS, None] * [1, 0, 1], log_uniform(rng, 0.15, 0.6))
     post = camera.project(spot + np.outer([0, actor.mesh.vertices[:, 1].max()], [0, 1, 0]))
     by_detector = rng.random() < 0.6
     if by_detector:  # the visible body's own bounds; otherwise a box of standing height on its spot
@@ -42,10 +42,10 @@ def follow(
     if by_detector:
         corners = np.clip(corners, edges[:, :1], edges[:, 1:])
         anchor = post.mean(1, keepdims=True)  # smoothing about the spot keeps up with a turning camera
-        corners = anchor + smooth(corners - anchor, log_uniform(rng, 0.03, 0.4))
+        corners = anchor + smooth(corners - anchor, log_uniform(rng, 0.06, 0.5))
 
     centre, size = corners.mean(1), np.diff(corners, axis=1)[:, 0]
-    count, slack = len(centre), log_uniform(rng, 0.006, 0.05)
+    count, slack = len(centre), log_uniform(rng, 0.008, 0.045 if by_detector else 0.07)
     drift = slack * (wander(rng, (count, 3), rng.uniform(0.25, 0.9) * fps) + 0.6 * rng.normal(size=3))
     drift += log_uniform(rng, 0.0005, 0.008) * rng.normal(size=(count, 3))
     zoom = rng.uniform(1.15, 1.7) if rng.random() < 0.08 else rng.uniform(0.94, 1.06 if by_detector else 1.2)

@@ -119,6 +119,7 @@ def _pools(take: Take, steps: Floats) -> dict[str, Floats]:
     pose = steps[:, :-3].reshape(-1, JOINTS, 3)
     speed = gaussian_filter1d(np.linalg.norm(steps[:, -3:-1], axis=1), 8, mode="nearest") * FPS
     grounded = gaussian_filter1d(pose[..., 1].min(1), 8, mode="nearest") < 0.25
+    straddle = np.abs(pose[:, Joint.LEFT_ANKLE, 0] - pose[:, Joint.RIGHT_ANKLE, 0])
     upright = grounded & (pose[:, Joint.NECK, 1] > 1.25)
     plain = bool(_PLAIN_WALK.search(take.description)) and not re.search(
         "back|side|zombie", take.description, re.I
@@ -126,8 +127,8 @@ def _pools(take: Take, steps: Floats) -> dict[str, Floats]:
     return {
         "walk": upright * (speed > 0.2) * (speed < 2) * (10.0 if plain else float(take.walk)),
         "stand": upright * (speed < 0.4) * 1.0,
-        "sport": grounded * (0.3 + speed) * bool(_SPORT.search(take.description)),
-        "any": grounded * 1.0,
+        "sport": grounded * (0.3 + speed + 3 * straddle) * bool(_SPORT.search(take.description)),
+        "any": grounded * (1 + 4 * straddle + 2 * ~upright),
     }
 
 

@@ -26,22 +26,25 @@ def reshape(rng: np.random.Generator, avatar: Avatar) -> Avatar:
     return Avatar(avatar.name, mesh, stretch(avatar.joints))
 
 
-def dress(rng: np.random.Generator, avatar: Avatar, dark: float) -> Avatar:
-    """Random clothes, each dark with probability `dark`, with coats, skirts, hoods and rucksacks."""
+def kit(rng: np.random.Generator, dark: float) -> Floats:
+    """Colours [2, 3] for a top and a bottom, each dark with probability about `dark`."""
+    trousers = rng.choice(_TROUSERS) * rng.uniform(0.5, 1.3) if rng.random() < 0.45 else _cloth(rng, dark)
+    return np.array([_cloth(rng, dark), trousers])
+
+
+def dress(rng: np.random.Generator, avatar: Avatar, kit: Floats) -> Avatar:
+    """Clothes of a random cut in a kit's colours, with coats, skirts, hoods and rucksacks."""
     mesh, joints = avatar.mesh, avatar.joints
     x, y, _ = mesh.vertices.T
     hips, wrist = joints[Joint.PELVIS, 1], joints[Joint.LEFT_WRIST, 0]
     skin = np.median(mesh.colours[np.abs(x) > wrist + 0.03], axis=0)
-    coat = rng.random() < 0.2 + 0.5 * dark
+    top_colour, bottom_colour = kit
+    coat = rng.random() < (0.65 if top_colour.max() < 0.3 else 0.3)
     sleeve = wrist if coat or rng.random() < 0.5 else rng.uniform(0.2, 0.45)
     cuff = 0.1 if coat or rng.random() < 0.7 else rng.uniform(0.35, 0.75)
     body, shoes = (mesh.parts != Part.HEAD) & (np.abs(x) < wrist), y < 0.1
     top = body & (y > hips + rng.uniform(-0.1, 0.1)) & (np.abs(x) < sleeve)
     bottom = body & ~top & (y > cuff) & (y < hips + 0.1)
-    top_colour = _cloth(rng, dark)
-    bottom_colour = (
-        rng.choice(_TROUSERS) * rng.uniform(0.5, 1.3) if rng.random() < 0.45 else _cloth(rng, dark)
-    )
 
     colours = np.where(body[:, None], skin, mesh.colours)
     colours[top] = _decorate(rng, mesh.vertices[top] - joints[Joint.NECK], top_colour)
@@ -61,6 +64,7 @@ def dress(rng: np.random.Generator, avatar: Avatar, dark: float) -> Avatar:
         (0.4 * coat, Joint.NECK, [0, 0.06, -0.06], [0.14, 0.1, 0.12], top_colour, Part.TORSO),  # hood
         (0.12, Joint.NECK, [0, -0.22, -0.17], [0.17, 0.25, 0.13], _cloth(rng, 0.6), Part.TORSO),  # rucksack
         (0.2, Joint.HEAD, [0, 0.03, -0.03], [0.11, 0.12, 0.11], hair_colour, Part.HEAD),  # more hair
+        (0.12, Joint.HEAD, [0, 0, 0.03], [0.11, 0.14, 0.12], (skin + hair_colour) / 2, Part.HEAD),  # blurred
         (0.08, Joint.HEAD, [0, 0.09, 0.01], [0.1, 0.07, 0.13], _cloth(rng, 0.4), Part.HEAD),  # cap
     ):
         if rng.random() < odds:

@@ -90,31 +90,34 @@ def _texture(rng: np.random.Generator, photos: Sequence[Floats], contrast: float
     """A photograph or a plain colour under shapes and lines, with its halvings: [texels, 3]."""
     size, base = TEXTURE_SIZE, np.sqrt(_colour(rng)) * rng.uniform(0.7, 1.1)
     image = np.tile(base.astype(np.float32), (size, size, 1))
-    if rng.random() < 0.5:
+    if (kind := rng.random()) < 0.2:  # foliage, gravel or dappled light
+        cells = int(rng.choice([24, 64, 128]))
+        grain = cv2.resize(rng.standard_normal((cells, cells), np.float32), (size, size))
+        image *= np.exp(0.8 * grain)[..., None]
+    elif kind < 0.6:
         photo = photos[rng.integers(len(photos))]
         side = rng.integers(120, min(photo.shape[:2]))
         top, left = (rng.integers(length - side) for length in photo.shape[:2])
         image = cv2.resize(
             photo[top : top + side, left : left + side], (size, size), interpolation=cv2.INTER_AREA
         )
-    for _ in range(rng.choice([0, 8, 30, 90])):
-        corner, extent = rng.integers(-20, size, 2), np.exp(rng.uniform(0.5, 4.3, 2)).astype(int)
-        if rng.random() < 0.7:
-            cv2.rectangle(
-                image, corner.tolist(), (corner + extent).tolist(), _colour(rng).tolist(), cv2.FILLED
-            )
+    count, palette = rng.choice([0, 8, 40, 150]), [_colour(rng).tolist() for _ in range(8)]
+    corners, extents = (
+        rng.integers(-20, size, (count, 2)),
+        np.exp(rng.uniform(0.3, 4.2, (count, 2))).astype(int),
+    )
+    for index, (corner, extent) in enumerate(zip(corners.tolist(), extents.tolist(), strict=True)):
+        if index % 3:
+            cv2.rectangle(image, (*corner, *extent), palette[index % len(palette)], cv2.FILLED)
         else:
             cv2.ellipse(
-                image,
-                (corner.tolist(), extent.tolist(), rng.uniform(0, 180)),
-                _colour(rng).tolist(),
-                cv2.FILLED,
+                image, (corner, extent, rng.uniform(0, 180)), palette[index % len(palette)], cv2.FILLED
             )
     for lines in (image, image.swapaxes(0, 1)):  # tiles, railings and window frames
         if rng.random() < 0.5:
             lines[np.arange(size) % rng.choice([8, 16, 32, 64]) < rng.integers(1, 4)] = _colour(rng)
-    image = np.clip(base + contrast * (image - image.mean((0, 1))), 0.01, 1).astype(np.float32)
-    levels = [image]
+    about_base = np.column_stack([contrast * np.eye(3), base - contrast * np.array(cv2.mean(image)[:3])])
+    levels = [cv2.transform(image, about_base).clip(0.01, 1)]
     while len(levels[-1]) > 1:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     return np.concatenate([level.reshape(-1, 3) for level in levels])

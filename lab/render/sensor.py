@@ -9,7 +9,7 @@ import numpy as np
 from crossview.arrays import Floats, Pixels
 from lab.render.geometry import log_uniform
 
-_NOISE_SIZE = 512
+_NOISE_SIZE = 288
 
 
 @dataclass(frozen=True, eq=False)

@@ -36,6 +36,11 @@ class Conditions:
     cut_off: bool = False
     light: tuple[float, float, float] = (1, 1, 1)
 
+    @property
+    def extras(self) -> int:
+        """How many other people the shot needs: the first wears the camera."""
+        return 1 + self.in_front + self.behind
+
 
 @dataclass(frozen=True, eq=False)
 class Shot:
@@ -57,13 +62,13 @@ def shoot(
     fps: float,
     conditions: Conditions,
 ) -> Shot:
-    """Film the subject. The first extra wears the camera, and the others make the crowd."""
+    """Film the subject among `conditions.extras` others."""
     subject = subject.moved(0, -subject.joints[:, Joint.PELVIS].mean(0) * [1, 0, 1])
     camera = _place_camera(rng, subject, extras[0], fps, conditions)
-    depths = [1 - log_uniform(rng, 0.1, 0.6) for _ in range(conditions.in_front)]
+    depths = [1 - log_uniform(rng, 0.07, 0.6) for _ in range(conditions.in_front)]
     depths += [1 + log_uniform(rng, 0.08, 0.8) for _ in range(conditions.behind)]
     crowd = [
-        _cross(rng, extra, subject, camera, depth) for extra, depth in zip(extras[1:], depths, strict=False)
+        _cross(rng, extra, subject, camera, depth) for extra, depth in zip(extras[1:], depths, strict=True)
     ]
     spots = [
         _on_sight_line(rng, subject, camera, rng.uniform(0.4, 0.9))[1] for _ in range(conditions.obstacles)
@@ -102,14 +107,17 @@ def _place_camera(
         height_m = rng.uniform(1, 2.6) if rng.random() < 0.85 else rng.uniform(2.6, 6)
         path = np.tile([0, height_m, 0], (len(target), 1))
     # Back away along the bearing until the person never comes nearer than this.
-    nearest_m = max(log_uniform(rng, 1.4, 10), path[0, 1] - 0.8)
+    nearest_m = max(log_uniform(rng, 1.0 if how.worn else 1.4, 10), path[0, 1] - 0.8)
     paths = path + np.arange(30, 0, -0.25)[:, None, None] * about(1, how.bearing)[:, 2]
     clear = np.linalg.norm((paths - target)[..., ::2], axis=-1).min(1) >= nearest_m
     path = paths[np.cumprod(clear).sum() - 1]
     barrel = rng.uniform(0.05, 0.35) * (rng.random() < 0.6)
-    aside = about(1, rng.normal(0, 0.25))  # the person is seldom in the middle of the frame
+    aside = about(
+        1, np.clip(rng.normal(0, 0.25 + barrel), -0.5 - barrel, 0.5 + barrel)
+    )  # the person is seldom in the middle of the frame
     if how.worn:
-        camera = worn(rng, path, path + (target - path) @ aside, fps, barrel, log_uniform(rng, 0.4, 2.5))
+        lean = rng.normal(0, [0.25, 0, 0.25]).clip(-0.5, 0.5) * (rng.random() < 0.5)
+        camera = worn(rng, path, path + (target - path) @ aside, fps, barrel, log_uniform(rng, 0.4, 3), lean)
     else:
         sight = unit(target - path)
         if (sight @ unit(sight.mean(0))).min() > 0.85:  # else pan, as a fixed camera would lose the person

@@ -28,6 +28,8 @@ def generate(
     split: Split = "train",
     processes: int = os.cpu_count() or 1,
 ) -> None:
+    cv2.setNumThreads(1)  # before forking: a child would wait for ever on its parent's threads
+    threadpool_limits(1)
     folder.mkdir(parents=True, exist_ok=True)
     cast = Cast.load(source, split)
     missing = [seed for seed in range(shards) if not _path(folder, seed).exists()]
@@ -49,8 +51,6 @@ def _path(folder: Path, seed: int) -> Path:
 
 
 def _work(cast: Cast, folder: Path, seeds: list[int], shows_progress: bool) -> None:
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
     for seed in track(seeds, "Rendering", disable=not shows_progress):
         rng = np.random.default_rng(seed)
         write_shard(_path(folder, seed), rng, [episode(rng, cast) for _ in range(EPISODES_PER_SHARD)])

@@ -47,11 +47,18 @@ def body_losses(outputs: SequenceOutputs, batch: Batch, real: Tensor) -> dict[st
     error = torch.cat([error[..., 1:].mean(2, keepdim=True).detach(), error[..., 1:]], 2)
     keypoints = batch["keypoints"].float()
     points = torch.stack([keypoints[..., 0] * 2 / CROP_WIDTH, keypoints[..., 1] * 2 / CROP_HEIGHT], 3) - 1
+    missed = (outputs.keypoints - points.clamp(-3, 3)).abs()
     heading = torch.stack([batch["heading"].cos(), batch["heading"].sin()], 2)
+    body = functional.max_pool2d((batch["parts"] > 1).flatten(0, 1)[:, None].float(), 3, 1, 1)
+    visible = functional.grid_sample(body, points.flatten(0, 1)[:, None], "nearest", align_corners=False)
+    misjudged = functional.binary_cross_entropy_with_logits(
+        outputs.visible, visible.view_as(outputs.visible), reduction="none"
+    )
     return {
+        "visible": mean(misjudged),
         "pose": 2 * laplace(error, outputs.log_error) + mean(outputs.pose[:, :, 0].abs()),
         "velocity": laplace((outputs.velocity - batch["velocity"]).abs(), outputs.velocity_log_error),
-        "keypoints": 5 * mean((outputs.keypoints - points.clamp(-3, 3)).abs()),
+        "keypoints": mean(3 * missed + 0.7 * (missed + 0.02).log()),  # the logarithm asks for precision
         "heading": 2 * mean((outputs.heading - heading).abs()),
         "_error_mm": 1000 * mean(error[..., 1:]).detach(),
     }
@@ -74,13 +81,13 @@ class Contrast(nn.Module):
             one, other = _partners(grid.unfold(1, length, stride).flatten(2), 1)
             weight, other_weight = _partners(weights.unfold(1, length, stride), 1)
             evidence = weight @ other_weight.T
-            scores = motion_gain * (one @ other.T - 0.4 * evidence) / (evidence + 0.25 * _GRID_HZ)
+            scores = motion_gain * (one @ other.T - 0.5 * evidence) / (evidence + 0.1 * _GRID_HZ)
             losses[f"motion_{length}"] = 0.4 * _choose_partner(scores)
         for name, span in (("appearance", slice(None)), ("appearance_brief", slice(8, 16))):
             one, other = _partners(functional.normalize(appearance[:, None, span].sum(2), dim=2, eps=1e-3), 0)
             losses[name] = 0.5 * _choose_partner(appearance_gain * one @ other.T)
-        # Only relative weights matter to that loss, so this sets their scale.
-        losses["appearance_weight"] = (appearance.norm(dim=2).mean() - 0.5).square()
+        # Left alone, every weight drifts to 1. With a budget, they go to the moments that tell the most.
+        losses["budget"] = sum(5 * (rows.norm(dim=2).mean() - 0.6).square() for rows in (motion, appearance))
         return losses
 
 

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from crossview.cues.frame_module import FrameEncoder
 from crossview.cues.paper_module import PaperNetworks
 from crossview.cues.sequence_module import SequenceNetwork, SequenceOutputs
 from crossview.cues.sizes import PARTS, TEXTURE
+from lab.train.augment import Augment
 from lab.train.losses import Contrast, body_losses, frame_losses, triplet_losses
 from lab.train.pool import Batch
 
@@ -18,7 +19,7 @@ class Networks(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.frame, self.sequence, self.paper = FrameEncoder(), SequenceNetwork(), PaperNetworks()
-        self.contrast = Contrast()
+        self.augment, self.contrast = Augment(), Contrast()
 
     def frame_pass(self, batch: Batch) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         with _half_precision(batch):
@@ -38,14 +39,14 @@ class Networks(nn.Module):
         plain, texture = looks.unflatten(2, (PARTS, -1)).tensor_split([-TEXTURE], 3)
         looks = torch.cat([plain, texture * kept(0.7)[..., None]], 3).flatten(2)
         with _half_precision(batch):
-            outputs = self.sequence(features * kept(0.93), looks, joints, steps_s)
+            outputs = self.sequence(features * kept(0.96), looks, joints, steps_s)
         outputs = SequenceOutputs(*(output.float() for output in outputs))
         contrast: dict[str, Tensor] = self.contrast(outputs.motion, outputs.appearance, batch["times_s"])
         return body_losses(outputs, batch, steps_s > 0) | contrast
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """Named losses. A name that starts with an underscore is a figure to watch, not a loss."""
-        times_s = batch["times_s"]
+        batch, times_s = self.augment(batch), batch["times_s"]
         shots, frames = times_s.shape
         # One shot in eight ends early, as short tracks do.
         lengths = torch.randint(3, 8 * frames, (shots, 1), device=times_s.device)
@@ -60,20 +61,16 @@ class Networks(nn.Module):
 
     def save(self, folder: Path) -> None:
         """Write the files that the package ships, in half precision."""
-        for name, module in self._files().items():
+        modules = {"learned-frame": self.frame, "learned-sequence": self.sequence, "paper-cues": self.paper}
+        for name, module in modules.items():
             state = {
                 key: value.half() if value.is_floating_point() else value
                 for key, value in module.state_dict().items()
             }
-            save_file({key: value.cpu().contiguous() for key, value in state.items()}, folder / name)
-
-    def load(self, folder: Path) -> None:
-        for name, module in self._files().items():
-            module.load_state_dict(load_file(folder / name))
-
-    def _files(self) -> dict[str, nn.Module]:
-        modules = {"learned-frame": self.frame, "learned-sequence": self.sequence, "paper-cues": self.paper}
-        return {f"{name}.safetensors": module for name, module in modules.items()}
+            save_file(
+                {key: value.cpu().contiguous() for key, value in state.items()},
+                folder / f"{name}.safetensors",
+            )
 
 
 def _half_precision(batch: Batch) -> torch.autocast:

@@ -1,36 +1,67 @@
-"""Muon for the hidden layers' matrices and AdamW for the rest."""
+"""One training step: Muon for the hidden layers' matrices, and AdamW for the rest."""
+
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 
-_WEIGHT_DECAY = 0.05
+from lab.train.pool import Batch
+
+Losses = dict[str, Tensor]
+
+_WEIGHT_DECAY = 0.1
 
 
 class Optimiser:
-    def __init__(self, module: nn.Module) -> None:
-        self._module = module
-        self._hidden = [
-            weight for weight in module.parameters() if weight.ndim > 1 and weight[0].numel() >= 48
-        ]
+    """`pace` scales the learning rate. It is a tensor so that a recorded step follows it."""
+
+    def __init__(self, module: nn.Module, rate: float) -> None:
+        self._module, self._weights = module, list(module.parameters())
+        self.pace = self._weights[0].new_zeros(())
+        self._hidden = [weight for weight in self._weights if weight.ndim > 1 and weight[0].numel() >= 48]
         # torch's Muon takes matrices alone, so it is given each kernel as a matrix over the same memory.
         self._matrices = [_as_matrix(weight.detach()) for weight in self._hidden]
-        rest = [
-            weight for weight in module.parameters() if all(weight is not other for other in self._hidden)
-        ]
+        rest = [weight for weight in self._weights if all(weight is not other for other in self._hidden)]
         self.parts = (
-            torch.optim.Muon(self._matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0, fused=True),
+            torch.optim.Muon(self._matrices, rate, _WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
+            torch.optim.AdamW(
+                rest, rate, (0.9, 0.98), weight_decay=0, fused=True, capturable=self.pace.is_cuda
+            ),
         )
 
-    def step(self, loss: Tensor, rate: float) -> None:
+    def step(self, batch: Batch) -> Losses:
         self._module.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self._module.parameters(), 5.0)
-        for matrix, weight in zip(self._matrices, self._hidden, strict=True):
-            matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
-        for part in self.parts:
-            part.param_groups[0]["lr"] = rate
-            part.step()
+        losses = self._module(batch)
+        torch.autograd.backward([loss for name, loss in losses.items() if not name.startswith("_")])
+        with torch.no_grad():
+            nn.utils.clip_grad_norm_(self._weights, 5.0)
+            for matrix, weight in zip(self._matrices, self._hidden, strict=True):
+                matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
+            before, undone = [weight.clone() for weight in self._weights], 1 - self.pace
+            for part in self.parts:
+                part.step()
+            for weight, old in zip(self._weights, before, strict=True):
+                weight.lerp_(old, undone)
+        return {name: loss.detach() for name, loss in losses.items()}
+
+
+class Replayed:
+    """A step recorded as a CUDA graph. Launched one by one, its kernels leave the GPU mostly idle."""
+
+    def __init__(self, step: Callable[[Batch], Losses], batch: Batch) -> None:
+        self._batch, self._graph, stream = batch, torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(stream):
+            for _ in range(2):  # compiling and tuning cannot be recorded
+                step(batch)
+        with torch.cuda.graph(self._graph, stream=stream):
+            self._losses = step(batch)
+
+    def __call__(self, batch: Batch) -> Losses:
+        for name, array in batch.items():
+            self._batch[name].copy_(array)
+        self._graph.replay()
+        return self._losses
 
 
 def _as_matrix(weight: Tensor) -> Tensor:

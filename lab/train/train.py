@@ -13,21 +13,21 @@ import typer
 from crossview.models import Device, Runtime
 from crossview.models.blazepose import load_blazepose
 from lab.train.networks import Networks
-from lab.train.optimiser import Optimiser
+from lab.train.optimiser import Optimiser, Replayed
 from lab.train.pool import Pool
 
 _SAVE_EVERY_S = 20
-_WARM_UP_STEPS = 60
+_WARM_UP_STEPS = 200
+_COOL_DOWN = 0.8  # the share of the time over which the learning rate falls to 0
 
 
 def train(
     shards: Path,
     run: Path,
     minutes: float = 15,
-    episodes: int = 24,
+    episodes: int = 32,
     capacity: int = 2000,
-    rate: float = 2e-3,
-    start_from: Path | None = None,
+    rate: float = 1.5e-3,
     device: Device = "auto",
     seed: int = 0,
 ) -> None:
@@ -41,13 +41,12 @@ def train(
     for layer in networks.modules():
         if isinstance(layer, torch.nn.Conv2d):
             layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    if start_from:
-        networks.load(start_from)
-    optimiser, checkpoint = Optimiser(networks), run / "checkpoint.pt"
+    optimiser, checkpoint = Optimiser(networks, rate), run / "checkpoint.pt"
     step, spent_s = _resume(checkpoint, networks, optimiser)
     if runtime.device == "cuda":
         torch.backends.cudnn.benchmark = True
         torch.set_float32_matmul_precision("high")
+        networks.augment.compile()
         for name in ("frame_pass", "sequence_pass"):
             setattr(networks, name, torch.compile(getattr(networks, name)))
 
@@ -55,23 +54,18 @@ def train(
     while pool.added < episodes:
         if not pool.refill(wait=True):
             raise typer.BadParameter(f"{shards} holds fewer than {episodes} episodes")
-    optimiser.step(_total(networks(pool.draw(episodes))), 0)  # compiles, which is not training time
+    take_step = Replayed(optimiser.step, pool.draw(episodes)) if runtime.device == "cuda" else optimiser.step
     while spent_s < 60 * minutes:
         began, first, totals = time.monotonic(), step, Counter[str]()
         while (elapsed_s := time.monotonic() - began) < min(_SAVE_EVERY_S, 60 * minutes - spent_s):
             pool.refill()
-            losses, step = networks(pool.draw(episodes)), step + 1
-            left = 1 - (spent_s + elapsed_s) / (60 * minutes)
-            optimiser.step(_total(losses), rate * min(step / _WARM_UP_STEPS, 1, left / 0.7))
-            totals.update({name: loss.detach() for name, loss in losses.items()})
+            step, left = step + 1, 1 - (spent_s + elapsed_s) / (60 * minutes)
+            optimiser.pace.fill_(min(step / _WARM_UP_STEPS, 1, left / _COOL_DOWN))
+            totals.update({name: loss.clone() for name, loss in take_step(pool.draw(episodes)).items()})
         spent_s += elapsed_s
         _save(checkpoint, networks, optimiser, step, spent_s)
         means = " ".join(f"{name.lstrip('_')} {total / (step - first):.3f}" for name, total in totals.items())
         print(f"{spent_s:.0f} s, step {step}, {pool.added} episodes read: {means}", flush=True)
-
-
-def _total(losses: dict[str, torch.Tensor]) -> torch.Tensor:
-    return torch.stack([loss for name, loss in losses.items() if not name.startswith("_")]).sum()
 
 
 def _save(checkpoint: Path, networks: Networks, optimiser: Optimiser, step: int, spent_s: float) -> None:
