@@ -1,15 +1,18 @@
-"""Finding the shift in time at which two tracks move alike."""
+"""Finding the shift in time at which two tracks move alike.
+
+A shift is how far into the other track's clip the probe's clip starts. Its toll is the log-likelihood
+ratio to take off the match, because other shifts had their chance to fit too.
+"""
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Literal
 
 import numpy as np
-from scipy import fft
 
 from crossview.arrays import Floats, Ints
 from crossview.matching.calibration import Cue, CueScale
+from crossview.matching.correlation import Spectra, correlate, correlate_fully, transform
 from crossview.matching.distances import lengths, ratio
 from crossview.matching.signature import RATE_HZ, STEP_S, Rows, Signature
 
@@ -18,22 +21,6 @@ Align = Literal["clock", "search", "start"]
 CLOCK_TOLERANCE_S = 0.15
 _CLOCK_SPREAD_S = 0.07  # of the normal prior on the error between two clocks that are said to agree
 _SEARCH_OVERLAP_S = 1.5  # a searched shift leaves this much in common, or half of the shorter track
-_BATCH_ROWS = 16_384  # keeps a batch of transforms within the processor's cache
-_ROUNDING = 1e-4  # a weight below this is the transform's rounding error
-
-
-class Shifts(NamedTuple):
-    """The best alignment with each of N tracks.
-
-    Attributes:
-        shift_s: [N] how far into that track's clip the probe's clip starts.
-        support: [N] the log-likelihood ratio of the movement there.
-        toll: [N] what to take off it, because other shifts had their chance to fit too.
-    """
-
-    shift_s: Floats
-    support: Floats
-    toll: Floats
 
 
 def movement(rows: Rows, cues: Collection[Cue]) -> Floats:
@@ -46,39 +33,9 @@ def movement(rows: Rows, cues: Collection[Cue]) -> Floats:
     return np.asarray(ratio(departure, lengths(departure)[:, None]) * confidence.mean(1))
 
 
-def correlate(one: Floats, other: Floats, lags: Ints) -> tuple[Floats, Floats]:
-    """The summed products [K] of rows and of their lengths, with row 0 of `one` at each row `lags` [K]."""
-    agreement, weight = np.zeros((2, len(lags)))
-    one_lengths, other_lengths = lengths(one), lengths(other)
-    for at, lag in enumerate(lags.tolist()):
-        start, stop = max(lag, 0), min(lag + len(one), len(other))
-        if start < stop:
-            agreement[at] = np.vdot(one[start - lag : stop - lag], other[start:stop])
-            weight[at] = one_lengths[start - lag : stop - lag] @ other_lengths[start:stop]
-    return agreement, weight
-
-
-def correlate_fully(one: Floats, others: Sequence[Floats]) -> Iterator[tuple[Ints, Floats, Floats]]:
-    """`correlate` at every lag from `1 - len(one)` up, in batches: indices [B] and two arrays [B, K]."""
-    by_size = defaultdict(list)
-    for index, other in enumerate(others):
-        by_size[1 << (len(one) + len(other) - 2).bit_length()].append(index)
-    backwards = one[::-1]
-    for size, indices in by_size.items():
-        spectrum = fft.rfft(backwards, size, axis=0)[..., None]
-        lengths_spectrum = fft.rfft(lengths(backwards), size)
-        for batch in np.array_split(indices, min(math.ceil(len(indices) * size / _BATCH_ROWS), len(indices))):
-            rows = np.zeros((size, len(batch), one.shape[1]), np.float32)
-            for at, index in enumerate(batch):
-                rows[: len(others[index]), at] = others[index]
-            agreement = fft.irfft((fft.rfft(rows, axis=0) @ spectrum)[..., 0].T, size)
-            weight = fft.irfft(fft.rfft(lengths(rows).T) * lengths_spectrum, size)
-            yield batch, agreement, np.where(weight > _ROUNDING, weight, 0)
-
-
 def support_of(agreement: Floats, weight: Floats, scale: CueScale) -> Floats:
-    """The log-likelihood ratio of correlated rows."""
-    return scale.support(1 - ratio(agreement, weight), weight * STEP_S)
+    """The log-likelihood ratio of correlated rows: `scale.support` of their distance, multiplied out."""
+    return scale.gain * (agreement - (1 - scale.neutral) * weight) / (weight + scale.prior_s * RATE_HZ)
 
 
 def summit(curves: Floats) -> Floats:
@@ -111,22 +68,36 @@ def nudge(
     return shift_s + min(max(best - stated, -reach), reach) * STEP_S, toll
 
 
-def search(probe: Signature, others: Sequence[Signature], cues: Collection[Cue], scale: CueScale) -> Shifts:
-    """The best of all shifts against each track."""
-    found = Shifts(*np.zeros((3, len(others))))
-    rows = [other.rows.motion if "motion" in cues else movement(other.rows, cues) for other in others]
-    sizes = np.array([len(other) for other in others])
-    least = np.minimum((np.minimum(sizes, len(probe)) + 1) // 2, round(_SEARCH_OVERLAP_S * RATE_HZ))
-    first = np.array([other.first for other in others])
-    for batch, agreement, weight in correlate_fully(movement(probe.rows, cues), rows):
-        lags = np.arange(weight.shape[1]) + 1 - len(probe)
-        tried = np.minimum(lags + len(probe), sizes[batch, None] - lags) >= least[batch, None]
-        support = support_of(agreement, weight, scale)
-        # Any measured shift is a better answer than one at which nothing can be compared.
-        support = np.where(tried & (weight > 0), support, support.min() - 1 - ~tried)
-        lag = lags[0] + summit(support)
-        found.shift_s[batch] = (lag + first[batch] - probe.first) * STEP_S
-        found.support[batch] = support.max(1)
+def _supports(
+    own: Floats, others: Iterable[Spectra], sizes: Ints, scale: CueScale
+) -> Iterator[tuple[Ints, Floats]]:
+    """The support [B, K] at every lag from `1 - len(own)` up; minus infinity where too little is shared."""
+    least = np.minimum((np.minimum(sizes, len(own)) + 1) // 2, round(_SEARCH_OVERLAP_S * RATE_HZ))
+    for batch, agreement, weight in correlate_fully(own, others):
+        columns = np.arange(weight.shape[1])
+        tried = (columns >= least[batch, None] - 1) & (columns < (sizes - least + len(own))[batch, None])
+        yield batch, np.where(tried & (weight > 0), support_of(agreement, weight, scale), -np.inf)
+
+
+def screen(probe: Signature, others: Iterable[Spectra], sizes: Ints, scale: CueScale) -> Floats:
+    """The support of motion [N] at each track's best whole step, given their spectra and lengths [N]."""
+    best = np.zeros(len(sizes))
+    for batch, support in _supports(probe.rows.motion, others, sizes, scale):
+        best[batch] = support.max(1)
+    return best
+
+
+def search(
+    probe: Signature, others: Sequence[Signature], cues: Collection[Cue], scale: CueScale
+) -> tuple[Floats, Floats]:
+    """The best of all shifts [N] against each track, and its toll [N]."""
+    shift_s, toll = np.zeros((2, len(others)))
+    spectra = transform([movement(other.rows, cues) for other in others])
+    sizes, first = np.array([(len(other), other.first) for other in others]).T
+    for batch, support in _supports(movement(probe.rows, cues), spectra, sizes, scale):
+        tried = np.isfinite(support)
+        support = np.where(tried, support, support.min(where=tried, initial=0) - 1)
+        shift_s[batch] = (summit(support) + 1 - len(probe) + first[batch] - probe.first) * STEP_S
         odds = np.exp(support - support.max(1, keepdims=True)).sum(1, where=tried)
-        found.toll[batch] = np.log(tried.sum(1) / odds)
-    return found
+        toll[batch] = np.log(np.maximum(ratio(tried.sum(1), odds), 1))
+    return shift_s, toll

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from crossview.arrays import Floats, Ints
-from crossview.matching.alignment import Align, nudge, search
+from crossview.matching.alignment import Align, nudge, screen, search
 from crossview.matching.calibration import APPEARANCE, CUES, MOTION, POSE, Calibration, Cue
 from crossview.matching.distances import lengths, motion_distance, pose_distance, ratio
 from crossview.matching.gallery import Gallery
@@ -65,7 +65,7 @@ def compare(
     Args:
         among: Which tracks, if not all.
         shortlist: Under `start` and `search`, keep only this many, the best by motion and appearance.
-            Pose costs far more than they do.
+            Pose costs far more than they do. Without motion, all are kept.
         cast: From `colour_cast`.
     """
     gallery = Gallery.of(gallery)
@@ -84,18 +84,18 @@ def compare(
     if not is_timed(cues):
         return found
 
-    movement_support = None
-    if align == "search":
-        others = [gallery[at].signature for at in index.tolist()]
-        found.shift_s[:], movement_support, found.toll[:] = search(
-            probe.signature, others, cues, calibration.motion
+    if shortlist is not None and len(index) > shortlist and align != "clock" and "motion" in cues:
+        looks = calibration.appearance.support(
+            found.distances[:, APPEARANCE], found.evidence_s[:, APPEARANCE]
         )
-    if shortlist is not None and len(index) > shortlist:
-        if align == "start" and "motion" in cues:
-            movement_support = calibration.motion.support(*gallery.motion_from_start(probe.signature))[index]
-        if movement_support is not None:
-            looks = calibration.support(found.distances, found.evidence_s)[:, APPEARANCE]
-            found = found[np.sort(np.argpartition(-(movement_support + looks), shortlist)[:shortlist])]
+        if align == "start":
+            moves = calibration.motion.support(*gallery.motion_from_start(probe.signature))
+        else:
+            moves = screen(probe.signature, gallery.spectra(), gallery.sizes, calibration.motion)
+        found = found[np.sort(np.argpartition(-moves[index] - looks, shortlist)[:shortlist])]
+    if align == "search":
+        others = [gallery[at].signature for at in found.index.tolist()]
+        found.shift_s[:], found.toll[:] = search(probe.signature, others, cues, calibration.motion)
 
     for row, at in enumerate(found.index.tolist()):
         other = gallery[at].signature

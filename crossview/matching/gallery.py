@@ -7,9 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from crossview.arrays import Bools, Floats, Ints
+from crossview.matching.correlation import Spectra, padded, transform
 from crossview.matching.distances import lengths, ratio
 from crossview.matching.recordings import chains
 from crossview.matching.signature import STEP_S, Placed, Signature
+
+_MOST_KEPT_ROWS = 1_400_000  # about 400 MB of spectra
 
 
 class _Tape(NamedTuple):
@@ -72,14 +75,34 @@ class Gallery:
         counts = members.sum(1).astype(np.float32)
         return ratio(members @ self.appearance, counts[:, None]), counts
 
+    @property
+    def nbytes(self) -> int:
+        """About the most memory that it takes, beyond its signatures, once it has answered every query."""
+        row_bytes = 4 * self.tracks[0].signature.rows.motion.shape[1] + 24 if self.tracks else 0
+        return row_bytes * int(self.sizes.sum() + 2 * self._keeps_spectra * padded(self.sizes).sum())
+
+    @property
+    def _keeps_spectra(self) -> bool:
+        return bool(padded(self.sizes).sum() <= _MOST_KEPT_ROWS)
+
+    def spectra(self) -> Iterable[Spectra]:
+        """Of every track's motion. They are kept for the next search unless they are too many."""
+        return self._spectra if self._keeps_spectra else transform(self._motions)
+
+    @property
+    def _motions(self) -> list[Floats]:
+        return [track.signature.rows.motion for track in self.tracks]
+
+    @cached_property
+    def _spectra(self) -> list[Spectra]:
+        return list(transform(self._motions))
+
     @cached_property
     def _tape(self) -> _Tape:
         owners = np.repeat(np.arange(len(self)), self.sizes)
         steps = np.arange(len(owners)) + (self.first + self.sizes - np.cumsum(self.sizes))[owners]
         order = np.argsort(steps, kind="stable")
-        rows = np.concatenate([track.signature.rows.motion for track in self.tracks])[order].astype(
-            np.float32
-        )
+        rows = np.concatenate(self._motions)[order].astype(np.float32)
         return _Tape(rows, lengths(rows), owners[order], steps[order])
 
     def motion_from_start(self, probe: Signature) -> tuple[Floats, Floats]:

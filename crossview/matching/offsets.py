@@ -14,14 +14,16 @@ from scipy.ndimage import map_coordinates
 from scipy.signal import fftconvolve
 
 from crossview.arrays import Floats
-from crossview.matching.alignment import correlate_fully, support_of
+from crossview.matching.alignment import support_of
 from crossview.matching.calibration import Calibration
+from crossview.matching.correlation import correlate_fully, transform
 from crossview.matching.signature import STEP_S, Placed
 
 OFFSET_RATE_HZ = 60
 SOUND_RATE_HZ = 6000
 
 _PIECE_S = 4.0  # a track's evidence levels off at about this length, so each such piece counts anew
+_UNSEEN = 0.3  # the least chance that the other camera misses someone, however alike those it sees
 _HOP = SOUND_RATE_HZ // OFFSET_RATE_HZ
 _BAND_EDGES_HZ = np.geomspace(150, 2900, 17)
 _FADE_S = 0.2  # a recording's own start and end sound alike in every file
@@ -63,8 +65,8 @@ def _piece_curve(piece: Placed, theirs: Sequence[Placed], reach: int) -> Floats:
     ]
     # For each offset: how many are in view, their odds by appearance, and those odds with motion.
     in_view, alike, in_step = np.zeros((3, 2 * reach + 1))
-    motions = [other.signature.rows.motion for other in near]
-    for batch, agreement, weight in correlate_fully(piece.signature.rows.motion.astype(np.float32), motions):
+    motions = transform([other.signature.rows.motion for other in near])
+    for batch, agreement, weight in correlate_fully(piece.signature.rows.motion, motions):
         for index, support in zip(batch, support_of(agreement, weight, calibration.motion), strict=True):
             other = near[index]
             first_s, last_s = other.enters_s - piece.leaves_s, other.leaves_s - piece.enters_s
@@ -78,7 +80,7 @@ def _piece_curve(piece: Placed, theirs: Sequence[Placed], reach: int) -> Floats:
             alike[wanted + reach] += looks
             in_step[wanted + reach] += looks * np.exp(map_coordinates(support, [lags], float, mode="mirror"))
     crowd = np.maximum(in_view, 1)
-    return np.asarray(np.log((crowd + in_step) / (crowd + alike)))
+    return np.asarray(np.log(_UNSEEN + (1 - _UNSEEN) * (crowd + in_step) / (crowd + alike)))
 
 
 def sound_curve(own: Iterable[Sound], theirs: Iterable[Sound], reach: int) -> Floats:

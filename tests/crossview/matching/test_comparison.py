@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossview.matching import Gallery, Placed, Signature, compare
-from crossview.matching.alignment import correlate, correlate_fully
+from crossview.matching.correlation import correlate, correlate_fully, transform
 from crossview.matching.distances import appearance_distance, motion_distance, pose_distance
 from crossview.matching.signature import RATE_HZ, STEP_S
 from tests.actors import CALIBRATION, Actor
@@ -35,7 +35,7 @@ def test_compare_gives_the_plain_equations():
 def test_transforms_give_the_direct_sums(sizes):
     one, *others = (np.random.default_rng(size).normal(size=(size, 5)).astype(np.float32) for size in sizes)
     done = []
-    for batch, agreement, weight in correlate_fully(one, others):
+    for batch, agreement, weight in correlate_fully(one, transform(others)):
         for row, index in enumerate(batch):
             direct = correlate(one, others[index], np.arange(agreement.shape[1]) + 1 - len(one))
             np.testing.assert_allclose([agreement[row], weight[row]], direct, atol=1e-3)
