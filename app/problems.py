@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException as StarletteException
 from starlette.requests import ClientDisconnect
 
-from app.storage import StorageError, is_out_of_space
+from app.faults import StorageError, is_out_of_space
 
 MEDIA_TYPE = "application/problem+json"
 DISK_FULL = "The server's disk is full. Nothing was stored."

@@ -10,8 +10,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from app.problems import is_disk_full
-from app.storage import StorageError
+from app.faults import StorageError, is_out_of_space
 from crossview.errors import DeviceError, ModelError, VideoError
 
 State = TypeVar("State")
@@ -108,7 +107,7 @@ def _attempt(function: Callable[..., Any], *args: Any, **kwargs: Any) -> tuple[A
     try:
         return function(*args, **kwargs), None
     except Exception as error:
-        if isinstance(error, _EXPECTED) or is_disk_full(error):
+        if isinstance(error, _EXPECTED) or is_out_of_space(error):
             return None, error
         return None, RuntimeError(traceback.format_exc())  # not every exception can be pickled
 

@@ -1,6 +1,5 @@
 """Where video is kept: a local folder, or a bucket named by URL."""
 
-import errno
 import io
 import os
 import shutil
@@ -13,17 +12,10 @@ from typing import BinaryIO
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, ObjectStore, from_url
 
+from app.faults import StorageError, is_out_of_space
 from app.settings import Settings
 
 _READ_BYTES = 2**20
-
-
-class StorageError(Exception):
-    """The storage is away, or refuses."""
-
-
-def is_out_of_space(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """`crossview serve`: the API and local workers."""
 
+import gc
 import os
 import signal
 import socket
@@ -43,6 +44,7 @@ def serve(
         with service.db.read() as session:
             has_key = any(key.active for key in session.scalars(sa.select(Key)))
         app = create_app(service)
+    gc.freeze()  # or full collections would walk every imported module, in the middle of requests
     threadpool_limits(1)  # requests already run side by side
     typer.echo(f"crossview is at http://{host}:{port}, with its data in {settings.data_dir}")
     if not has_key:

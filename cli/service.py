@@ -12,8 +12,8 @@ def explained() -> Iterator[None]:
     import sqlalchemy as sa
     from pydantic import ValidationError
 
+    from app.faults import StorageError
     from app.problems import Problem
-    from app.storage import StorageError
     from crossview.errors import DeviceError, ModelError
 
     try:

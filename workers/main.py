@@ -1,5 +1,6 @@
 """One worker process: loads the models, serves the queues, and drains when told to stop."""
 
+import gc
 import itertools
 import logging
 import os
@@ -54,6 +55,7 @@ def run(settings: Settings) -> None:
 def _serve(worker: Worker, device: str) -> None:
     upgrade_features(worker)
     _launch(worker)
+    gc.freeze()
     heart, drained = Heart(worker, device), threading.Event()
     beating = _repeat(heart.beat, heart.pause_s, drained)
     _repeat(heart.take_over, heart.pause_s, worker.stopping)

@@ -9,14 +9,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from app.clips.inspector import inspect_file, start
 from app.problems import DISK_FULL, Problem
 from app.sandbox import CrashError, HangError, Sandbox
 from app.settings import Settings
 from crossview.errors import VideoError
-from crossview.video import VideoInfo, inspect
+from crossview.video import VideoInfo
 
-ABANDONED_S = 3600
-_INSPECTORS = 3
+_ABANDONED_S = 3600
+_INSPECTORS = 2
 _INSPECTION_S = 30
 
 
@@ -38,7 +39,7 @@ class Spool:
         # Last in, first out: a second process starts only when two uploads end together.
         self._inspectors: queue.LifoQueue[Sandbox[None]] = queue.LifoQueue()
         for _ in range(_INSPECTORS):
-            self._inspectors.put(Sandbox(_load_decoder))
+            self._inspectors.put(Sandbox(start))
 
     @contextmanager
     def new_file(self) -> Iterator[Path]:
@@ -51,7 +52,7 @@ class Spool:
         for folder in self._folder.iterdir():
             with suppress(FileNotFoundError):
                 written_at = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
-                if written_at < time.time() - ABANDONED_S:
+                if written_at < time.time() - _ABANDONED_S:
                     shutil.rmtree(folder)
 
     def check_room(self, size_bytes: int) -> None:
@@ -68,7 +69,9 @@ class Spool:
         """What kind of video a file is. Refuses anything else, and any video beyond the limits."""
         try:
             with self._inspector() as inspector:
-                info = inspector.call(min(_INSPECTION_S, self._settings.decoder_timeout_s), _inspect, path)
+                info = inspector.call(
+                    min(_INSPECTION_S, self._settings.decoder_timeout_s), inspect_file, path
+                )
         except (VideoError, CrashError, HangError) as error:
             raise Problem(422, f"The file cannot be used: {str(error).rstrip('.')}.") from None
         if info.duration_s > (limit_s := self._settings.max_duration_s):
@@ -91,11 +94,3 @@ class Spool:
             yield inspector
         finally:
             self._inspectors.put(inspector)
-
-
-def _load_decoder() -> None:
-    """Nothing more than importing this module."""
-
-
-def _inspect(_: None, path: Path) -> VideoInfo:
-    return inspect(path)

@@ -4,11 +4,19 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session, aliased
+from sqlalchemy.orm import Session
 
 from app.tables import Camera, Clip, TrackRow
 
 Span = tuple[float, float]  # of scene time
+
+_OTHERS = Clip.__table__.alias()
+_LONGEST_S = (
+    sa.select(sa.func.max(_OTHERS.c.duration_s))
+    .where(_OTHERS.c.camera_id == Camera.id)
+    .correlate(Camera)
+    .scalar_subquery()
+)
 
 
 class Sighting(NamedTuple):
@@ -31,11 +39,9 @@ def clips_in(scene_id: str, span: Span | None = None) -> sa.ColumnElement[bool]:
     if span is None:
         return Camera.scene_id == scene_id
     # No clip that starts more than the camera's longest clip earlier can reach into the span.
-    other = aliased(Clip)
-    longest_s = sa.select(sa.func.max(other.duration_s)).where(other.camera_id == Camera.id)
     return sa.and_(
         Camera.scene_id == scene_id,
-        Clip.placed_at.between(span[0] - longest_s.correlate(Camera).scalar_subquery(), span[1]),
+        Clip.placed_at.between(span[0] - _LONGEST_S, span[1]),
         Clip.placed_at + Clip.duration_s >= span[0],
     )
 

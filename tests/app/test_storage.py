@@ -3,8 +3,9 @@ import io
 
 import pytest
 
+from app.faults import StorageError
 from app.settings import Settings
-from app.storage import Storage, StorageError
+from app.storage import Storage
 from crossview.video import inspect
 from tests.videos import nobody
 
