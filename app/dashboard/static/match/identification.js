@@ -75,7 +75,11 @@ async function candidates(answer, probe, { key, route, signal }) {
     const mark = review ? verdictBadge(review) : match.decision !== "no_match" && decisionBadge(match);
     return [
       swatch(number),
-      h("span.what", h("span.actions", h("strong", nameOf(number)), mark), h("small", `Camera ${match.camera}, ${span(match)}`)),
+      h(
+        "span.what",
+        h("span.actions", h("strong", nameOf(number)), mark),
+        h("small", `Camera ${match.camera}, ${span(match)}`),
+      ),
       h("span.figure", chance(match.probability)),
     ];
   }

@@ -1,13 +1,13 @@
 // A video element that keeps to a clock.
 
-import { request, url } from "../lib/api.js";
+import { request, sleep, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { clamp } from "../lib/format.js";
 
 const SEEK_BEYOND_S = 0.4; // a smaller lag is made up by playing faster, which does not stutter
 const IN_STEP_S = 0.02;
 const INTO_FRAME_S = 0.001; // a browser rounds, and would show the frame before
-const MOST_WAITING = 2; // a preview can take minutes, and holds one of the browser's six connections
+const ATTEMPT_S = 2;
 
 export class Playback {
   video = h("video", { playsinline: true, preload: "auto", disablepictureinpicture: true });
@@ -21,7 +21,11 @@ export class Playback {
     this.#clock = clock;
     this.video.muted = true;
     for (const type of ["loadeddata", "seeked", "canplay"]) this.video.addEventListener(type, clock.repaint);
-    this.video.addEventListener("error", () => this.#fail("The video could not be played."));
+    this.video.addEventListener("error", () => {
+      const broken = this.video.error.code === MediaError.MEDIA_ERR_NETWORK;
+      if (broken) this.#open(this.#clipId);
+      else this.#fail("The video could not be played.");
+    });
     clock.waitFor(
       () => this.#opened && !this.video.ended && this.video.readyState < this.video.HAVE_FUTURE_DATA,
     );
@@ -63,13 +67,10 @@ export class Playback {
     if (clipId === null) return;
     const address = url`/clips/${clipId}/video`;
     try {
-      // A video element would not tell why it was refused.
-      await inTurn(() => request(address, { headers: { Range: "bytes=0-0" }, signal }));
+      await awaitPreview(address, signal);
       if (!signal.aborted) this.video.src = address;
     } catch (error) {
-      if (signal.aborted) return;
-      this.#fail(error.message);
-      if (error.passing) setTimeout(() => signal.aborted || this.#open(clipId), 3000);
+      if (!signal.aborted) this.#fail(error.message);
     }
   }
 
@@ -79,10 +80,18 @@ export class Playback {
   }
 }
 
-const lanes = Array.from({ length: MOST_WAITING }, () => Promise.resolve());
-
-function inTurn(work) {
-  const result = lanes.shift().then(work);
-  lanes.push(result.catch(() => {}));
-  return result;
+/**
+ * Wait for a preview, which can take minutes to make. A video element would not tell why it was refused,
+ * and would hold one of the browser's six connections all the while.
+ */
+async function awaitPreview(address, signal) {
+  for (;;) {
+    const attempt = AbortSignal.any([signal, AbortSignal.timeout(1000 * ATTEMPT_S)]);
+    try {
+      return await request(address, { headers: { Range: "bytes=0-0" }, signal: attempt });
+    } catch (error) {
+      if (error.name !== "TimeoutError" && !error.passing) throw error;
+    }
+    await sleep(ATTEMPT_S, signal);
+  }
 }

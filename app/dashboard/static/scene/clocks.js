@@ -27,9 +27,9 @@ function clockRow(name, feed, editable) {
     unsaved++;
     saving = saving
       .then(() => api(url`/scenes/${feed.name}/cameras/${name}`, { method: "PUT", json }))
-      .finally(() => unsaved--)
       .then(feed.refresh)
-      .catch(complain);
+      .catch(complain)
+      .finally(() => unsaved--);
   }
   input.addEventListener("change", () => save(input.valueAsNumber));
   const nudge = (symbol, word, stepS) =>

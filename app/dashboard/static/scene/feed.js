@@ -26,6 +26,7 @@ export class Feed extends EventTarget {
   #loaded = null;
   #nextAt = null;
   #turning = false;
+  #lastLoad = Promise.resolve();
   #clock;
 
   constructor(name, clock) {
@@ -47,10 +48,7 @@ export class Feed extends EventTarget {
     this.#clock.watch(this.#keepUp);
   }
 
-  refresh = async () => {
-    await this.#loadScene();
-    await this.#loadWindow();
-  };
+  refresh = () => this.#inTurn(() => this.#loadScene().then(() => this.#loadWindow()));
 
   covers(time) {
     return this.#loaded.start <= time && time <= this.#loaded.end;
@@ -59,6 +57,11 @@ export class Feed extends EventTarget {
   /** Where two of a camera's clips overlap, the later one. */
   clipAt(camera, time) {
     return this.clips.findLast((clip) => clip.camera === camera && clip.start <= time && time <= clip.end);
+  }
+
+  /** One load at a time, so that an old reply never replaces a newer one. */
+  #inTurn(load) {
+    return (this.#lastLoad = this.#lastLoad.then(load, load));
   }
 
   #get(path) {
@@ -110,7 +113,7 @@ export class Feed extends EventTarget {
       this.#turning = true;
       // After a failure the page stays as it is, until the next refresh succeeds.
       this.addEventListener("change", () => (this.#turning = false), { once: true });
-      this.#loadWindow().catch(complain);
+      this.#inTurn(() => this.#loadWindow()).catch(complain);
     }
     if (this.#clock.playing && this.covers(time)) {
       const next = this.clips.find((clip) => clip.end >= time)?.start ?? this.#nextAt;

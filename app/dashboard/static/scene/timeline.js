@@ -21,7 +21,10 @@ function bar(kind, item, span, { style, title } = {}) {
 function trackBars(tracks, span) {
   const ends = [];
   const placed = tracks
-    .toSorted((a, b) => Math.max(a.start, span.start) - Math.max(b.start, span.start) || a.person_number - b.person_number)
+    .toSorted(
+      (a, b) =>
+        Math.max(a.start, span.start) - Math.max(b.start, span.start) || a.person_number - b.person_number,
+    )
     .map((track) => {
       const free = ends.findIndex((end) => end < track.start);
       const row = free < 0 ? ends.length : free;
