@@ -15,8 +15,9 @@ _ANGLES, _SIZE, _NEARNESS, _SHIFT = slice(0, 3), 3, 4, slice(5, 7)
 # The usual value, the spread, and the drift in a second of each unknown. The usual yaw is the poses' own.
 _USUAL = np.array([0.0, 0.15, 0.0, 1.0, 0.2, 0.0, 0.0])
 _SPREAD = np.array([0.15, 0.3, 0.3, 0.3, 0.2, 100.0, 100.0])
-_DRIFT = np.array([0.15, 0.05, 0.1, 0.05, 0.03, 100.0, 100.0])
-_WALK = 0.05  # how much more readily a change of bearing is put down to the frame than to walking
+# Roll is held stiffly, even for a nodding head: left loose, it is mistaken for the body's own lean.
+_DRIFT = np.array([0.15, 0.02, 0.01, 0.03, 0.01, 100.0, 100.0])
+_WALK = 0.5  # how much more readily a change of bearing is put down to the frame than to walking
 _NEAREST = 0.6  # per metre: keeps every joint in front of the camera
 
 

@@ -5,7 +5,7 @@ which say nothing of depth but are sharper. The fused pose and the cameras are f
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from crossview.arrays import Floats
 from crossview.matching.signature import RATE_HZ
 from crossview.multiview.cameras import Camera, shared_turn
 from crossview.multiview.sequence import PoseSequence
-from crossview.multiview.views import FAINT, View, smooth, turn, views_of, yaw_onto
+from crossview.multiview.views import FAINT, View, smooth, turn, unswapped, views_of, yaw_onto
 from crossview.pose.normalise import bone_lengths, unit
 from crossview.skeleton import JOINTS, MIRRORED, PARENTS
 from crossview.track import Track
@@ -98,8 +98,10 @@ def _refit(fits: list[_Fit], pose: Floats) -> None:
         view, fused, weight = fit.view, pose[fit.span], _odds(fit.view.confidence)
         fit.yaw = yaw_onto(view, fused, view.confidence)
         fit.camera = fit.camera.refined(fused, view.picture, fit.picture_weight / _PICTURE_M**2, fit.yaw)
+        projected = fit.camera.project(fused)[0]
+        fit.view = replace(view, picture=unswapped(view.picture, projected))
         pose_miss = np.linalg.norm(turn(view.pose, fit.yaw) - fused, axis=-1)
-        picture_miss = np.linalg.norm(view.picture - fit.camera.project(fused)[0], axis=-1)
+        picture_miss = np.linalg.norm(fit.view.picture - projected, axis=-1)
         fit.pose_weight = weight / (1 + (pose_miss / _POSE_DOUBT_M) ** 2)
         fit.picture_weight = weight / (1 + (picture_miss / _PICTURE_DOUBT_M) ** 2)
         disagreements.append(smooth(np.average(pose_miss, 1, weight + FAINT), _DISAGREEMENT_S))

@@ -6,19 +6,29 @@ The folder holds one video for each camera and a Pose2Sim calibration, with its 
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
+import cv2
 import numpy as np
+import torch
 import typer
-from scipy.interpolate import make_interp_spline
 from scipy.spatial.transform import Rotation
+from scipy.special import expit
 
 from crossview.analysis import Analyser
 from crossview.arrays import Floats
 from crossview.filenames import videos_in
 from crossview.matching.signature import RATE_HZ
+from crossview.methods import MethodName
+from crossview.models import Runtime
+from crossview.models.blazepose import WEIGHTS
+from crossview.models.blazepose_module import INPUT_SIZE, BlazePose
+from crossview.pose.normalise import unit
 from crossview.track import Track
+from crossview.video import Video
 from lab.multiview.fusion import errors_by_views, subject_tracks
 
+_CENTRE, _REACH = 33, 34  # BlazePose's landmarks for the next square: its middle, and a point above the head
 _DOUBT_PX = 25  # a 2D joint this far from the triangulated one counts half
 
 
@@ -47,30 +57,66 @@ def triangulate(projections: Floats, points: Floats, weights: Floats) -> tuple[F
     return world, miss
 
 
-def reference(projections: Floats, tracks: Sequence[Track]) -> tuple[Floats, Floats]:
-    """Triangulate one track from each camera at the fusion's ticks."""
-    times_s = np.arange(round(max(track.end_s for track in tracks) * RATE_HZ) + 1) / RATE_HZ
+def sharp_joints(blazepose: BlazePose, video: Path, track: Track, times_s: Floats) -> tuple[Floats, Floats]:
+    """BlazePose's joints [T, J, 2] in frame pixels, and their visibility [T, J], at its best.
 
-    def sampled(track: Track, values: Floats) -> Floats:
-        return np.asarray(
-            make_interp_spline(track.times_s, values, 1)(times_s.clip(track.start_s, track.end_s))
+    It gets the 256-pixel square that it was made for, turned upright, and not the product's narrow crop.
+    """
+    reader = Video(video)
+    joints, visibility = [], []
+    for time_s in times_s.clip(0, track.end_s):
+        image = next(reader.frames(time_s - 0.5 / reader.fps)).image
+        moment = np.abs(track.times_s - time_s).argmin()
+        left, top, width, height = track.boxes[moment]
+        centre, up, side = (
+            np.array([left + width / 2, top + height / 2]),
+            np.array([0, -1.0]),
+            max(width, height),
         )
+        for _ in range(3):  # each look frames the next, as in BlazePose's own tracking
+            axes = np.c_[[-up[1], up[0]], -up] * 1.3 * side / INPUT_SIZE
+            to_frame = np.c_[axes, centre - axes.sum(1) * INPUT_SIZE / 2] * [
+                0.5,
+                0.5,
+                1,
+            ]  # twice the size, against aliasing
+            large = cv2.warpAffine(
+                image, to_frame, (2 * INPUT_SIZE,) * 2, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+            )
+            square = cv2.resize(large, (INPUT_SIZE,) * 2, interpolation=cv2.INTER_AREA)
+            with torch.no_grad():
+                found = blazepose.network(torch.tensor(square / 255).float().permute(2, 0, 1)[None])[0]
+            landmarks = found.reshape(-1, 5).numpy()
+            points = centre + landmarks[:, :2] @ axes.T  # the module counts from the square's centre
+            centre, reach = points[_CENTRE], points[_REACH] - points[_CENTRE]
+            up, side = unit(reach), 2 * np.linalg.norm(reach)
+        used = np.c_[points, expit(landmarks[:, 3])][blazepose.order.numpy()]
+        in_order = np.r_[(used[0:6:2] + used[1:6:2]) / 2, used[6:]]  # three joints lie midway between two
+        joints.append(in_order[:, :2])
+        visibility.append(in_order[:, 2])
+    return np.array(joints), np.array(visibility)
 
-    points = np.stack([sampled(track, track.keypoints) for track in tracks], axis=2)
-    return triangulate(projections, points, np.stack([sampled(t, t.confidence) for t in tracks], axis=2))
+
+def reference(folder: Path, tracks: Sequence[Track]) -> tuple[Floats, Floats]:
+    """Triangulate the person of one track in each video, at the fusion's ticks."""
+    times_s = np.arange(round(max(track.end_s for track in tracks) * RATE_HZ) + 1) / RATE_HZ
+    blazepose = BlazePose(WEIGHTS.fetch(Runtime().models_dir), heatmaps=False)
+    found = [sharp_joints(blazepose, *each, times_s) for each in zip(videos_in(folder), tracks, strict=True)]
+    points, visibility = (np.stack(part, axis=2) for part in zip(*found, strict=True))
+    return triangulate(read_projections(next(folder.glob("*.toml"))), points, visibility)
 
 
 def main(folder: Path) -> None:
-    """Print the error of method `learned` by the number of views fused."""
-    videos = videos_in(folder)
-    # The reference comes from BlazePose's heat-maps, which the network under test does not see.
-    paper, learned = Analyser("paper"), Analyser("learned")
-    projections = read_projections(next(folder.glob("*.toml")))
-    truth, miss = reference(projections, [subject_tracks(paper, video)[0] for video in videos])
+    """Print each method's error by the number of views fused."""
+    views = {}
+    for method in get_args(MethodName):
+        analyser = Analyser(method)
+        views[method] = {video.stem: subject_tracks(analyser, video) for video in videos_in(folder)}
+    truth, miss = reference(folder, [tracks[0] for tracks in views["paper"].values()])
     print(f"Reference: median reprojection error {np.median(miss):.1f} px")
-    views = {video.stem: subject_tracks(learned, video) for video in videos}
-    for name, error in errors_by_views(views, truth, RATE_HZ).items():
-        print(f"{name}: {error:.1f} mm")
+    for method, tracks in views.items():
+        for name, error in errors_by_views(tracks, truth, RATE_HZ).items():
+            print(f"{method}, {name}: {error:.1f} mm")
 
 
 if __name__ == "__main__":

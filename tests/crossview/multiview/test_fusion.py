@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from crossview.multiview import fuse
 from crossview.pose.normalise import across, bone_lengths
-from crossview.skeleton import JOINTS, Joint
+from crossview.skeleton import JOINTS, MIRRORED, Joint
 from crossview.track import Track
 from tests.poses import error_mm, known_poses, turned
 
@@ -65,6 +65,12 @@ def test_three_views_are_far_better_than_one():
 def test_pictures_correct_a_mistake_that_every_pose_shares():
     timid = [replace(track, pose=(track.pose + track.pose.mean(0)) / 2) for track in THREE]
     assert error(*timid) < 0.5 * error_mm(timid[0].pose, seen_from(0.1, noise=0).pose)
+
+
+def test_left_and_right_swapped_in_one_picture_are_put_back():
+    keypoints = THREE[0].keypoints.copy()
+    keypoints[10:30] = keypoints[10:30, MIRRORED]
+    assert error(replace(THREE[0], keypoints=keypoints), THREE[1]) < 1.1 * error(*THREE[:2])
 
 
 def test_a_camera_may_be_rolled():
