@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 from scipy.ndimage import map_coordinates
-from scipy.signal import fftconvolve
 
 from crossview.arrays import Floats
 from crossview.matching.alignment import support_of
@@ -90,9 +89,10 @@ def sound_curve(own: Iterable[Sound], theirs: Iterable[Sound], reach: int) -> Fl
     others = [_onsets(sound) for sound in theirs if _is_usable(sound)]
     for start_s, one in (_onsets(sound) for sound in own if _is_usable(sound)):
         for other_start_s, other in others:
+            ((_, products, _),) = correlate_fully(one, transform([other]))
             lags = np.arange(1 - len(one), len(other))
             at = lags + (other_start_s - start_s) * OFFSET_RATE_HZ
-            agreement += np.interp(offsets, at, fftconvolve(other, one[::-1], axes=0).sum(1), 0, 0)
+            agreement += np.interp(offsets, at, products[0, : len(lags)], 0, 0)
             count = np.minimum(lags + len(one), len(other)) - np.maximum(lags, 0)
             shared += np.interp(offsets, at, count * one.shape[1], 0, 0)
     heard = shared >= _LEAST_SOUND_S * OFFSET_RATE_HZ * (len(_BAND_EDGES_HZ) - 1)
