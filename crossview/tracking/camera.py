@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from crossview.arrays import Floats, Pixels
+from crossview.arrays import Floats, Ints, Pixels
 from crossview.tracking.boxes import grid
 
 _PIXELS = 192 * 108  # of the thumbnails on which flow is measured
@@ -47,12 +47,21 @@ class CameraMotion:
             self._fields.append(_fit(self._terms(points), flow, trust) * self._size / (cells * _CELL))
 
     def carry(self, points: Floats, start: int, stop: int) -> Floats:
-        """Where background points [..., 2] of one moment are at another, earlier or later."""
-        for field in self._fields[start:stop]:
-            points = points + self._terms(points) @ field
-        for field in reversed(self._fields[stop:start]):
-            points = points - self._terms(points - self._terms(points) @ field) @ field
-        return points
+        """Where background points [..., 2] of one moment are at the next, or at the one before."""
+        field = self._fields[min(start, stop)]
+        shifts = self._terms(points) @ field
+        return points + shifts if stop > start else points - self._terms(points - shifts) @ field
+
+    def displacements(self, points: Floats, moments: Ints) -> Floats:
+        """How far [T, N, 2] points [N, 2] of the background are at every moment from where they were seen."""
+        places = np.repeat(points[None], len(self._fields) + 1, axis=0)
+        for moment in range(1, len(places)):
+            past = moments < moment
+            places[moment, past] = self.carry(places[moment - 1, past], moment - 1, moment)
+        for moment in reversed(range(len(places) - 1)):
+            ahead = moments > moment
+            places[moment, ahead] = self.carry(places[moment + 1, ahead], moment + 1, moment)
+        return places - points
 
     def _terms(self, points: Floats) -> Floats:
         # Beyond the frame a quadratic runs away, so the field there is that of the nearest edge.

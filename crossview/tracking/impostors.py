@@ -39,8 +39,9 @@ def is_person(chain: Chain, blazepose: Network) -> bool:
 def _reaches_in(boxes: Floats, size: Floats) -> bool:
     """Whether the boxes mostly come in from the lower edges and stay low, as the wearer's limbs do."""
     low, high = boxes[:, :2] / size, (boxes[:, :2] + boxes[:, 2:]) / size
-    at_edge = (high > 0.98).any(1) | (low[:, 0] < 0.02)
-    return bool(np.mean(at_edge & (low[:, 1] > 0.3)) > 0.5)
+    from_below = (high[:, 1] > 0.98) & (low[:, 1] > 0.3)
+    from_the_side = ((low[:, 0] < 0.02) | (high[:, 0] > 0.98)) & (low[:, 1] > 0.5)
+    return bool(np.mean(from_below | from_the_side) > 0.5)
 
 
 def _body_scores(frames: list[Pixels], boxes: Floats, blazepose: Network) -> Floats:

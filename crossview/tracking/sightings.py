@@ -11,6 +11,7 @@ from crossview.tracking.boxes import areas, covered, grid, intersection, overlap
 SURE = 0.85  # a score that can start a track
 _DOUBTFUL = 0.4  # a score that can only continue one
 _SAME_PERSON = 0.65  # the overlap above which two boxes are one person
+_USUAL_WIDTH = 0.33  # of a person's height
 _BANDS = 6
 _ACROSS, _DOWN = np.linspace(0.25, 0.75, 8), np.linspace(0.02, 0.92, 6 * _BANDS)
 
@@ -23,13 +24,18 @@ class Sightings:
         boxes: [K, 4], inside the frame.
         scores: [K] from the detector.
         colours: [K, bands, 3] the median CIELAB colour of each band from head to foot.
-        shown: [K, bands] the share of each band that nobody nearer covers.
+        shown: [K, bands] the share of each band that is in the frame and that nobody nearer covers.
     """
 
     boxes: Floats
     scores: Floats
     colours: Floats
     shown: Floats
+
+    @property
+    def doubts(self) -> Floats:
+        """[K] in 0..1: how far each box may be from the whole person's."""
+        return np.asarray(1 - self.shown.mean(1) * self.scores**4)
 
     @classmethod
     def of(cls, frame: Pixels, detections: Floats) -> "Sightings":
@@ -45,7 +51,9 @@ class Sightings:
         pixels = frame[points[..., 1].astype(int), points[..., 0].astype(int)]
         colours = np.median(pixels, axis=2).astype(np.float32) / 255
         lab = np.asarray(cv2.cvtColor(colours, cv2.COLOR_RGB2Lab), np.float32) if len(boxes) else colours
-        return cls(boxes, scores, lab, 1 - hidden(points, boxes).mean(2))
+        cut_off = (boxes[:, 0] < 0.01 * frame.shape[1]) | (boxes[:, 0] + boxes[:, 2] > 0.99 * frame.shape[1])
+        in_frame = np.where(cut_off, np.minimum(boxes[:, 2] / boxes[:, 3] / _USUAL_WIDTH, 1), 1)
+        return cls(boxes, scores, lab, (1 - hidden(points, boxes).mean(2)) * in_frame[:, None])
 
 
 def hidden(points: Floats, boxes: Floats) -> Bools:
