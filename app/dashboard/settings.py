@@ -8,7 +8,7 @@ _ORIGIN = re.compile(r"https?://(\*\.)?[a-z0-9.-]+(:\d+)?", re.IGNORECASE | re.A
 
 
 class DashboardSettings(Section):
-    embed_origins: CommaList = Field([])  # may show `/embed` in a frame
+    embed_origins: CommaList = Field(default=[])  # may show `/embed` in a frame
 
     @field_validator("embed_origins")
     @classmethod
