@@ -26,6 +26,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a ta
 UNFINISHED = ("queued", "processing")
 PASSING = (None, 423, 429, 502, 503, 504)  # failures that end by themselves
 _PATIENCE_S = 120
+_QUICK_POLLS = 14
 _KEY_HINT = "Set CROSSVIEW_API_KEY to a key from `crossview keys create NAME --scope admin`."
 
 
@@ -73,7 +74,8 @@ def given(**fields: object) -> Json:
 def path(*segments: str) -> str:
     """A URL path in which each segment stays one segment, whatever it holds."""
     return "".join(
-        "/" + (quote(segment, safe="") if segment.strip(".") else segment.replace(".", "%2E"))
+        "/"
+        + (quote(segment, safe="", errors="replace") if segment.strip(".") else segment.replace(".", "%2E"))
         for segment in segments
     )
 
@@ -136,13 +138,27 @@ class Client:
     def finish(self, method: str, url: str, **content: Any) -> Json:
         """Make a request, and wait for the work behind it."""
         reply = self.request(method, url, **content)
-        body, where, pause_s = _body(reply), reply.headers.get("location", str(reply.url)), 0.05
+        body, where = _body(reply), reply.headers.get("location", str(reply.url))
+        pauses = self.pauses()
         while body.get("status") in UNFINISHED:
-            time.sleep(pause_s)
-            body, pause_s = self.get(where), min(1.5 * pause_s, 1)
+            next(pauses)
+            body = self.get(where)
         if body.get("status") == "failed":
             raise CommandError(body.get("error") or f"The work at {where} failed.")
         return body
+
+    def pauses(self) -> Iterator[None]:
+        """Each step waits before the next poll. A wait that grows long is explained, if the service can."""
+        for step in range(_QUICK_POLLS):
+            time.sleep(1.25 ** (step - _QUICK_POLLS))
+            yield
+        try:
+            self.attempt("GET", "/readyz")
+        except ServiceError as error:
+            remark(f"{error} Waiting.")
+        while True:
+            time.sleep(1)
+            yield
 
     def items(self, page: Json) -> Iterator[Json]:
         """The items of a list, from this page on."""

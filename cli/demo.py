@@ -70,7 +70,8 @@ def _show(client: Client, folder: Path) -> None:
     print_clips(_SCENE, clips)
     if any(clip["status"] == "failed" for clip in clips):
         raise CommandError("A video could not be analysed.")
-    typer.echo(f"Each person in camera {clips[0]['camera']}, and the nearest in the other cameras:\n")
+    typer.echo(f"Each person in camera {clips[0]['camera']}, and the nearest in the other cameras.")
+    typer.echo("p is the probability of a match; the figures after it are distances.\n")
     for track in clips[0]["tracks"]:
         print_identification(client.finish("POST", "/identify", data={"track_id": track["id"], "top_k": 3}))
     print_people(fetch_people(client, _SCENE))

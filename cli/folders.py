@@ -8,7 +8,7 @@ from pathlib import Path
 from cli.errors import CommandError
 from crossview.filenames import VIDEO_SUFFIXES, gopro_place
 
-_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+_SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 
 
 def find_videos(paths: Sequence[Path], camera: str | None = None) -> dict[str, list[Path]]:
@@ -23,7 +23,10 @@ def find_videos(paths: Sequence[Path], camera: str | None = None) -> dict[str, l
         if not given.is_dir():
             loose.append(given)
             continue
-        videos = list(_walk(given, ()))
+        try:
+            videos = list(_walk(given, ()))
+        except OSError as error:
+            raise CommandError(f"{error.filename} cannot be read: {error.strerror}.") from error
         if not videos:
             raise CommandError(f"There are no videos in {given}.")
         for video in videos:

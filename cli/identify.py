@@ -77,14 +77,13 @@ def identify(
 
 
 def print_identification(answer: Json) -> None:
-    columns = ["#", "camera", "track", "decision", "probability", "distance", *Cue, "overlap s"]
+    columns = ["#", "camera", "track", "decision", "p", "fused", *Cue]  # short, to fit 80 characters
     for probe in answer["probes"]:
         rows = [
             [
                 rank,
                 *(match[name] for name in ("camera", "track_id", "decision", "probability", "distance")),
                 *(match["distances"].get(cue) for cue in Cue),
-                match["overlap_s"],
             ]
             for rank, match in enumerate(probe["matches"], 1)
         ]

@@ -40,6 +40,8 @@ def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[obje
         table.add_row(*(Text(printable(_cell(value))) for value in row))
     # Into a pipe, ids stay on one line for grep and cut.
     console = Console() if Console().is_terminal else Console(width=400)
+    if console.measure(table).maximum >= console.width:
+        table.padding = (0, 1, 0, 0)
     console.print(Text(printable(title), style="bold"), soft_wrap=True)
     if table.row_count:
         console.print(table)

@@ -1,40 +1,55 @@
 """Getting parts to the service, and waiting for their analysis. A bad file fails alone."""
 
 import hashlib
-import time
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from pydantic import TypeAdapter, ValidationError
+
+from app.schemas import SceneName
 from cli.client import UNFINISHED, Client, Json, ServiceError, given, path
+from cli.errors import CommandError
 from cli.output import meter, printable, remark
-from cli.timeline import Part, Recording
+from cli.timeline import Bound, Part, Recording, plan
 from cli.tus import CHUNK_BYTES, send_resumably
 from crossview.errors import VideoError
+from crossview.video import inspect, preview
 
 _FAULTS_OF_ONE_FILE = (HTTPStatus.REQUEST_ENTITY_TOO_LARGE, HTTPStatus.UNPROCESSABLE_ENTITY)
 _POLLS_A_ROUND = 8
 
 
-def read_recordings(videos: Mapping[str, Sequence[Path]]) -> tuple[dict[str, list[Recording]], list[Json]]:
-    """Each camera's readable files, and a failure for each of the others."""
-    from crossview.video import inspect  # slow to import, and a plain upload does without
+def check_scene_name(scene: str) -> None:
+    """The service would refuse it too, but once for each file, and only after the file had been sent."""
+    try:
+        TypeAdapter(SceneName).validate_python(scene)
+    except ValidationError as error:
+        raise CommandError(f"--scene: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
 
-    cameras: dict[str, list[Recording]] = {}
+
+def choose_parts(
+    videos: Mapping[str, Sequence[Path]], start: datetime | None, since: Bound, until: Bound
+) -> tuple[list[Part], list[Json]]:
+    """What to send, and a failure for each file that had to be read for this and could not be."""
+    wholes = [Part(video, camera) for camera, files in videos.items() for video in files]
+    if start is None and since is None and until is None:
+        return wholes, []
+    cameras: dict[str, list[Recording]] = defaultdict(list)
     failures = []
-    for camera, files in videos.items():
-        for video in files:
-            try:
-                info = inspect(video)
-            except (VideoError, OSError) as error:
-                failures.append(_failure(Part(video, camera), error))
-            else:
-                recording = Recording(video, info.start, timedelta(seconds=info.duration_s))
-                cameras.setdefault(camera, []).append(recording)
-    return cameras, failures
+    for whole in wholes:
+        try:
+            info = inspect(whole.video)
+        except (VideoError, OSError) as error:
+            failures.append(_failure(whole, error))
+        else:
+            cameras[whole.camera].append(
+                Recording(whole.video, info.start, timedelta(seconds=info.duration_s))
+            )
+    return plan(cameras, start, since, until) if cameras else [], failures
 
 
 def send_all(client: Client, parts: Sequence[Part], scene: str, framing: str) -> list[Json]:
@@ -70,22 +85,21 @@ def _send(client: Client, part: Part, scene: str, framing: str, progress: Callab
     with TemporaryDirectory(prefix="crossview-") as scratch:
         video, start = part.video, part.start
         if part.cut_s and start:
-            from crossview.video import preview
-
             video = Path(scratch, "span.mp4")
             start += timedelta(seconds=preview(part.video, video, *part.cut_s))
-        name = printable(part.video.name)
-        fields = given(scene=scene, camera=part.camera, framing=framing, start=start and start.isoformat())
-        with video.open("rb") as file:
-            if video.stat().st_size <= CHUNK_BYTES:
-                return client.post("/clips", data=fields, files={"file": (name, file)})
-            # A cut is made anew in each run, so only its bytes can tell whether it is the same.
-            edition = hashlib.file_digest(file, "sha256").hexdigest() if part.cut_s else _edition(video)
-        return send_resumably(client, video, fields | {"filename": name}, edition, progress)
+        name, camera = printable(part.video.name), printable(part.camera)
+        fields = given(scene=scene, camera=camera, framing=framing, start=start and start.isoformat())
+        if video.stat().st_size <= CHUNK_BYTES:
+            return client.post("/clips", data=fields, files={"file": (name, video.read_bytes())})
+        inspect(video)  # the service could refuse it only after the last byte
+        return send_resumably(client, video, fields | {"filename": name}, _edition(part, video), progress)
 
 
-def _edition(video: Path) -> str:
-    return f"{video.resolve()} {video.stat().st_mtime_ns}"
+def _edition(part: Part, video: Path) -> str:
+    if not part.cut_s:
+        return f"{video.resolve()} {video.stat().st_mtime_ns}"
+    with video.open("rb") as file:  # a cut is made anew in each run, so only its bytes can tell
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def await_analysis(client: Client, clips: Sequence[Json]) -> None:
@@ -93,9 +107,9 @@ def await_analysis(client: Client, clips: Sequence[Json]) -> None:
     waiting = deque(clip for clip in clips if clip["status"] in UNFINISHED)
     awaited = list(waiting)
     with meter("Analysing", sum(clip["duration_s"] for clip in awaited)) as advance_to:
-        pause_s = 0.1
+        pauses = client.pauses()
         while waiting:
-            time.sleep(pause_s)
+            next(pauses)
             unfinished: list[Json] = []
             while waiting and len(unfinished) < _POLLS_A_ROUND:
                 clip = waiting.popleft()
@@ -106,4 +120,3 @@ def await_analysis(client: Client, clips: Sequence[Json]) -> None:
                     remark(f"{clip['file']}: {clip['error']}")
             waiting.extend(unfinished)
             advance_to(sum(clip["duration_s"] * clip["progress"] for clip in awaited))
-            pause_s = min(1.2 * pause_s, 1)

@@ -14,8 +14,6 @@ from cli.options import Framing, Start, moment_or_elapsed
 from cli.output import clock, print_json, print_table
 from cli.people import fetch_people, print_people
 from cli.sync import Range, print_clocks, synchronize
-from cli.timeline import Bound, Part, plan
-from cli.transfer import await_analysis, read_recordings, send_all
 
 _SPAN = "a time with a zone, or H:MM:SS after the earliest camera's start."
 _BOUND: dict[str, Any] = {"parser": moment_or_elapsed, "metavar": "TIME"}
@@ -45,6 +43,9 @@ def upload(
 
     The exit status is 1 if any video failed; the others are kept.
     """
+    # PyAV and pydantic would slow --help.
+    from cli.transfer import await_analysis, check_scene_name, choose_parts, send_all
+
     if scene is None and (len(paths) > 1 or not paths[0].is_dir()):
         raise CommandError("Name the scene with --scene.")
     if (sync or people) and not wait:
@@ -52,11 +53,11 @@ def upload(
     if range_s is not None and not sync:
         raise CommandError("--range goes with --sync.")
     scene = paths[0].resolve().name if scene is None else scene
-    _check_scene_name(scene)
+    check_scene_name(scene)
 
     with Client(url, key) as client:
         client.get("/session")  # a wrong address or key shows before any video is read
-        parts, clips = _choose_parts(find_videos(paths, camera), start, since, until)
+        parts, clips = choose_parts(find_videos(paths, camera), start, since, until)
         clips += send_all(client, parts, scene, framing)
         if wait:
             await_analysis(client, clips)
@@ -78,35 +79,14 @@ def upload(
         raise CommandError(f"{failed} of {len(clips)} videos failed.")
 
 
-def _check_scene_name(scene: str) -> None:
-    """The service would refuse it too, but once for each file, and only after the file had been sent."""
-    from pydantic import TypeAdapter, ValidationError
-
-    from app.schemas import SceneName
-
-    try:
-        TypeAdapter(SceneName).validate_python(scene)
-    except ValidationError as error:
-        raise CommandError(f"--scene: {error.errors()[0]['msg'].removeprefix('Value error, ')}.") from error
-
-
-def _choose_parts(
-    videos: dict[str, list[Path]], start: datetime | None, since: Bound, until: Bound
-) -> tuple[list[Part], list[Json]]:
-    """What to send, and the files that have failed already."""
-    if start is None and since is None and until is None:
-        return [Part(video, camera) for camera, files in videos.items() for video in files], []
-    cameras, failures = read_recordings(videos)
-    return plan(cameras, start, since, until) if cameras else [], failures
-
-
 def print_clips(scene: str, clips: Sequence[Json]) -> None:
     def row(clip: Json) -> list[object]:
         cells = [clip["camera"], Path(clip["file"]).name, clip["status"]]
         if "id" not in clip:
             return [*cells, *[None] * 5]
         tracks = len(clip["tracks"]) if clip["status"] == "ready" else None
-        return [*cells, tracks, clock(clip["duration_s"]), clip["start"], clip["start_source"], clip["id"]]
+        start = f"{datetime.fromisoformat(clip['start']):%Y-%m-%d %H:%M:%S}"
+        return [*cells, tracks, clock(clip["duration_s"]), start, clip["start_source"], clip["id"]]
 
-    columns = ["camera", "file", "status", "tracks", "length", "start", "start from", "clip"]
+    columns = ["camera", "file", "status", "tracks", "length", "start (UTC)", "from", "clip"]
     print_table(f"Scene {scene}", columns, map(row, clips))

@@ -55,7 +55,7 @@ def nearest_one_by_one(probe: Signature, others: Sequence[Signature], align: Ali
         lag = 0.0
         if align == "search":
             rows = other.rows.motion.astype(np.float32)
-            agreement = np.bincount(diagonals, (motion @ rows.T).ravel())
+            agreement = np.asarray(np.bincount(diagonals, (motion @ rows.T).ravel()), float)
             support = support_of(agreement, np.correlate(lengths(rows), weights, "full"), calibration.motion)
             lag = lags[tried][0] + float(summit(support[None, tried])[0])
         own, theirs = probe.beside(other, lag * STEP_S)

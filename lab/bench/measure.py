@@ -93,7 +93,7 @@ def finished(http: httpx.Client, url: str) -> dict[str, Any]:
 
 
 def identify(http: httpx.Client, video: Path | None = None, **form: object) -> dict[str, Any]:
-    files = video and {"file": (video.name, video.read_bytes())}
+    files = {"file": (video.name, video.read_bytes())} if video else None
     answer: dict[str, Any] = http.post("/identify", data=form | {"wait_s": 600}, files=files).json()
     if not any(probe["matches"] for probe in answer.get("probes", ())):
         raise RuntimeError(f"the query ranked nobody: {answer}")

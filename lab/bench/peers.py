@@ -18,11 +18,8 @@ MEDIAPIPE = "0.10.21"
 
 def mediapipe_seconds(setup: Setup, videos: Sequence[Path]) -> tuple[float, int]:
     """The time for MediaPipe Pose, loaded already and one process a core, and the frames that it saw."""
-    command = [
-        _mediapipe_python(setup.cache / "mediapipe"),
-        "-I",
-        Path(__file__).with_name("mediapipe_pose.py"),
-    ]
+    script = Path(__file__).with_name("mediapipe_pose.py")
+    command = [str(_mediapipe_python(setup.cache / "mediapipe")), "-I", str(script)]
     idle: SimpleQueue[subprocess.Popen[str]] = SimpleQueue()
 
     def ask(process: subprocess.Popen[str], line: str) -> str:

@@ -73,3 +73,10 @@ def test_no_service_is_said_at_once():
         client = Client(f"http://127.0.0.1:{ours.getsockname()[1]}", "key")
         with client, pytest.raises(CommandError, match=r"No service answers .* `crossview serve`"):
             client.get("/session")
+
+
+def test_a_wait_with_no_worker_says_so(api, capsys, monkeypatch):
+    monkeypatch.setattr("cli.client._QUICK_POLLS", 0)
+    with Client(api.server.url, api.server.key) as client:
+        next(client.pauses())
+    assert capsys.readouterr().err == "No worker has its models loaded (HTTP 503). Waiting.\n"

@@ -27,7 +27,7 @@ def test_a_track_as_a_table_and_as_json(crossview, live, sample_scene):
     assert title.startswith(f"Track {track} ")
     cells = dict(zip(header.split(), rows[0].split(), strict=False))
     assert (cells["track"], cells["decision"], cells["appearance"]) == (first["track_id"], "match", "-")
-    assert float(cells["distance"]) == pytest.approx(first["distance"], abs=0.005)
+    assert float(cells["fused"]) == pytest.approx(first["distance"], abs=0.005)
     assert second["track_id"] in rows[1]
     assert true_person(live.get(f"/tracks/{first['track_id']}"), "b") == true_person(
         live.get(f"/tracks/{track}"), "a"

@@ -2,6 +2,7 @@ from datetime import datetime
 
 import pytest
 
+from cli.tus import CHUNK_BYTES
 from tests.labels import true_person
 from tests.running import NOON, at
 from tests.videos import nobody
@@ -91,3 +92,10 @@ def test_sync_finds_that_the_sample_cameras_agree(crossview, sample_scene):
     a, b = crossview("sync", sample_scene["scene"], "--range", 2, "--reference", "a", "--json").body
     assert (a["offset_s"], a["synced"], b["synced"]) == (0, True, True)
     assert b["offset_s"] == pytest.approx(0, abs=0.04)
+
+
+def test_a_large_file_that_is_no_video_is_not_sent(crossview, tmp_path, scene):
+    (video := tmp_path / "large.mp4").write_bytes(bytes(CHUNK_BYTES + 1))
+    result = crossview("upload", video, "--scene", scene, status=1)
+    assert "large.mp4: " in result.stderr
+    assert "HTTP" not in result.stderr
