@@ -13,8 +13,9 @@ from crossview.arrays import Floats
 from crossview.matching.signature import RATE_HZ
 from crossview.multiview.cameras import Camera, shared_turn
 from crossview.multiview.sequence import PoseSequence
-from crossview.multiview.views import FAINT, View, smooth, turn, unswapped, views_of, yaw_onto
+from crossview.multiview.views import FAINT, View, smooth, turn, views_of, yaw_onto
 from crossview.pose.normalise import bone_lengths, unit
+from crossview.pose.sharpen import unswapped
 from crossview.skeleton import JOINTS, MIRRORED, PARENTS
 from crossview.track import Track
 

@@ -7,7 +7,6 @@ from scipy.ndimage import gaussian_filter1d
 
 from crossview.arrays import Floats, Ints
 from crossview.matching.signature import LONGEST_BRIDGE_S, RATE_HZ
-from crossview.skeleton import MIRRORED, Joint
 from crossview.track import Track
 
 _TURN_SMOOTHING_S = 0.4  # a line of sight swings only as fast as someone walks
@@ -84,17 +83,6 @@ def yaw_onto(view: View, target: Floats, weight: Floats) -> Floats:
         return np.zeros(len(own))
     yaw = np.unwrap(np.angle(smooth(agreement, _TURN_SMOOTHING_S)[known]))
     return np.asarray(np.interp(np.arange(len(own)), known, yaw))
-
-
-def unswapped(picture: Floats, expected: Floats) -> Floats:
-    """A picture [T, J, 2] with its arms, or its legs, changed over wherever that is nearer the expected."""
-    picture, mirrored = picture.copy(), picture[:, MIRRORED]
-    for limbs in (slice(Joint.LEFT_SHOULDER, Joint.LEFT_HIP), slice(Joint.LEFT_HIP, None)):
-        kept, changed = (
-            np.linalg.norm(each - expected, axis=-1)[:, limbs].sum(1) for each in (picture, mirrored)
-        )
-        picture[changed < kept, limbs] = mirrored[changed < kept, limbs]
-    return picture
 
 
 def _in_metres(keypoints: Floats, pose: Floats, confidence: Floats) -> Floats:
