@@ -31,7 +31,7 @@ from workers.registry import JOBS, ROUTINES
 from workers.studio import Studio
 from workers.worker import Worker
 
-DRAIN_S = 25
+_DRAIN_S = 25
 _JOBS_AT_ONCE = {Queue.PROBES: 1, Queue.CLIPS: 1, Queue.PREVIEWS: 1, Queue.SCENES: 2, Queue.CHORES: 8}
 _POLL_S = 0.5  # finds what rings no bell: a job that was delayed or taken over
 log = logging.getLogger(__name__)
@@ -64,14 +64,14 @@ def _serve(worker: Worker, device: str) -> None:
     log.info("worker ready", extra={"worker_id": worker.id, "device": device})
 
     worker.stopping.wait()
-    DBOS.destroy(workflow_completion_timeout_sec=DRAIN_S)
+    DBOS.destroy(workflow_completion_timeout_sec=_DRAIN_S)
     drained.set()
     beating.join()
     with suppress(sa.exc.OperationalError):
         heart.stop()
     log.info("worker stopped", extra={"worker_id": worker.id})
-    # A job that outlasted the drain stays queued, and its thread must not keep the process alive.
     worker.close()
+    # A job that outlasted the drain stays queued, and its thread must not keep the process alive.
     os._exit(0)
 
 

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from app.audit.service import record
@@ -23,6 +23,10 @@ from app.tables import PENDING, Camera, Clip, Status
 
 router = APIRouter(tags=["clips"])
 
+PartBytes = Annotated[
+    int | None,
+    Query(ge=1, description="The most to send for a `Range`, so that a paused player holds no connection."),
+]
 _VIDEO = {"content": {"video/mp4": {"schema": {"type": "string", "format": "binary"}}}}
 
 
@@ -120,6 +124,8 @@ def delete_clip(clip_id: str, key: Admin, service: ServiceDep) -> None:
     response_class=StreamingResponse,
     responses={200: _VIDEO, 206: _VIDEO | {"description": "The part that `Range` asked for."}},
 )
-async def get_video(clip_id: str, key: Reader, service: ServiceDep, request: Request) -> StreamingResponse:
+async def get_video(
+    clip_id: str, key: Reader, service: ServiceDep, request: Request, part_bytes: PartBytes = None
+) -> StreamingResponse:
     """The clip or probe as H.264, on the time axis of its tracks. The first call waits for it to be made."""
-    return await serve_preview(request, service, key, clip_id)
+    return await serve_preview(request, service, key, clip_id, part_bytes)

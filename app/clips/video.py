@@ -43,7 +43,9 @@ async def await_preview(request: Request, service: Service, key: Key, clip_id: s
     return clip
 
 
-async def serve_preview(request: Request, service: Service, key: Key, clip_id: str) -> StreamingResponse:
+async def serve_preview(
+    request: Request, service: Service, key: Key, clip_id: str, part_bytes: int | None
+) -> StreamingResponse:
     clip = await await_preview(request, service, key, clip_id)
     await run_in_threadpool(record_view, service.db, key, "video.viewed", clip.scene.name, clip.id)
     try:
@@ -52,6 +54,8 @@ async def serve_preview(request: Request, service: Service, key: Key, clip_id: s
         raise Problem(404, "The clip's video is no longer in storage.") from None
     wanted = byte_range(request.headers.get("range", ""), size)
     start, stop = wanted or (0, size)
+    if wanted and part_bytes:
+        stop = min(stop, start + part_bytes)
     headers = {"Accept-Ranges": "bytes", "Content-Length": str(stop - start)}
     if wanted:
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"

@@ -31,7 +31,8 @@ class Candidates(NamedTuple):
 def _size(entry: Signature | Candidates) -> int:
     if isinstance(entry, Signature):
         return entry.nbytes + _OVERHEAD_BYTES
-    return _OVERHEAD_BYTES + sum(_size(track.signature) for track in entry.gallery.tracks)
+    signatures = sum(_size(track.signature) for track in entry.gallery.tracks)
+    return _OVERHEAD_BYTES + signatures + entry.gallery.nbytes
 
 
 def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:

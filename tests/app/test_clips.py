@@ -156,6 +156,8 @@ def test_the_video_plays_in_ranges(live, scene):
     assert b"avc1" in whole.content
     assert (part.status_code, part.content) == (206, whole.content[10:20])
     assert part.headers["content-range"] == f"bytes 10-19/{len(whole.content)}"
+    short = live.http.get(path, params={"part_bytes": 10}, headers={"Range": "bytes=10-"})
+    assert (short.content, short.headers["content-range"]) == (part.content, part.headers["content-range"])
     problem(live.http.get(path, headers={"Range": f"bytes={len(whole.content)}-"}), 416)
 
 
