@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from crossview.arrays import Floats
+from crossview.arrays import Floats, Pixels
 from crossview.methods import DEFAULT_METHOD, Method, MethodName, load_method
 from crossview.models import Network, Runtime
 from crossview.models.blazepose import load_blazepose
@@ -17,7 +17,7 @@ from crossview.models.detector import DEFAULT_DETECTOR, Detector, DetectorName, 
 from crossview.track import Track
 from crossview.tracking.cropped import is_person_shaped, main_person, whole_frames
 from crossview.tracking.crops import Crops
-from crossview.tracking.stitching import append, join_pieces
+from crossview.tracking.stitching import as_one, by_boxes, join_pieces
 from crossview.tracking.wide import everyone
 from crossview.video import Source, Video
 
@@ -29,6 +29,7 @@ Span = tuple[float, float]
 PIECE_S = 8.0
 _MARGIN_S = 0.35  # read on each side of a piece, so that neighbours share some moments
 _PIXELS = 1280 * 720  # a piece's frames are held at no more than this
+_GAP_STEPS = 4.5  # usual steps between two moments, beyond which no flow can be measured
 
 
 class Analyser:
@@ -81,21 +82,25 @@ class Analyser:
         moments = list(video.frames(*span, size=size, sampled=True, threads=self.runtime.threads))
         if not moments:
             return []
-        times_s, frames = (
-            np.array([moment.time_s for moment in moments]),
-            [moment.image for moment in moments],
-        )
-        if framing == "person" and is_person_shaped(*full):
-            people = [whole_frames(times_s, frames, self._blazepose)]
-        else:
-            people = everyone(times_s, frames, self.detector, self._blazepose)
-            people = [main_person(people, size)] if framing == "person" else people
-        del moments, frames
+        times_s = np.array([moment.time_s for moment in moments])
+        people = self._people(times_s, [moment.image for moment in moments], framing, is_person_shaped(*full))
+        del moments  # the frames are most of a worker's memory
         scale = np.tile(full / size, 2)
-        stretches = [_enlarged(crops, scale) for person in people for crops in person]
-        described = iter(self.method.describe(stretches))
-        tracks = [Track.concatenate(list(islice(described, len(person)))) for person in people if person]
+        people = [
+            [part for crops in person for part in _unbroken(crops, scale)] for person in people if person
+        ]
+        described = iter(self.method.describe([crops for person in people for crops in person]))
+        tracks = [Track.concatenate(list(islice(described, len(person)))) for person in people]
         return [_within_frame(track, full) for track in tracks]
+
+    def _people(
+        self, times_s: Floats, frames: list[Pixels], framing: Framing, cropped: bool
+    ) -> list[list[Crops]]:
+        """For each person, the crops of each stretch that they are in view."""
+        if framing == "wide":
+            return everyone(times_s, frames, self.detector, self._blazepose)
+        found = [] if cropped else everyone(times_s, frames, self.detector, self._blazepose)
+        return [main_person(found, frames[0].shape[1::-1]) or whole_frames(times_s, frames, self._blazepose)]
 
 
 def pieces(duration_s: float, framing: Framing = "wide") -> list[Span]:
@@ -108,13 +113,7 @@ def pieces(duration_s: float, framing: Framing = "wide") -> list[Span]:
 def stitch(analysed: Iterable[Sequence[Track]], framing: Framing = "wide") -> list[Track]:
     """A clip's tracks, by their start, from those of each of its pieces in order. It needs no model."""
     _check(framing)
-    if framing == "wide":
-        return sorted(join_pieces(analysed), key=lambda track: track.start_s)
-    parts: list[Track] = []
-    for tracks in analysed:
-        for track in tracks:
-            append(parts, track)
-    return [Track.concatenate(parts)] if parts else []
+    return join_pieces(analysed, by_boxes if framing == "wide" else as_one)
 
 
 def _check(framing: str) -> None:
@@ -122,9 +121,14 @@ def _check(framing: str) -> None:
         raise ValueError(f"framing must be wide or person, not {framing!r}")
 
 
-def _enlarged(crops: Crops, scale: Floats) -> Crops:
+def _unbroken(crops: Crops, scale: Floats) -> list[Crops]:
+    """The crops in the full frame's pixels, split where the video itself has a gap."""
+    steps_s = np.diff(crops.times_s)
+    breaks = np.flatnonzero(steps_s > _GAP_STEPS * np.median(steps_s)) + 1 if len(steps_s) else []
     boxes, windows = ((part * scale).astype(np.float32) for part in (crops.boxes, crops.windows))
-    return Crops(crops.times_s, boxes, windows, crops.images)
+    return list(
+        map(Crops, *(np.split(part, breaks) for part in (crops.times_s, boxes, windows, crops.images)))
+    )
 
 
 def _within_frame(track: Track, size: Floats) -> Track:

@@ -61,7 +61,7 @@ class CameraMotion:
         for moment in reversed(range(len(places) - 1)):
             ahead = moments > moment
             places[moment, ahead] = self.carry(places[moment + 1, ahead], moment + 1, moment)
-        return places - points
+        return np.asarray(places - points)
 
     def _terms(self, points: Floats) -> Floats:
         # Beyond the frame a quadratic runs away, so the field there is that of the nearest edge.

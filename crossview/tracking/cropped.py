@@ -32,7 +32,7 @@ def whole_frames(times_s: Floats, frames: Sequence[Pixels], blazepose: Network) 
     return [Crops(times_s, np.tile(box, (len(images), 1)), np.tile(window, (len(images), 1)), images)]
 
 
-def main_person(people: Sequence[Sequence[Crops]], size: tuple[int, int]) -> list[Crops]:
+def main_person(people: Sequence[Sequence[Crops]], size: tuple[int, ...]) -> list[Crops]:
     """The stretches of whoever is largest and most central for longest, and of any who fill their absence."""
 
     def prominence(stretches: Sequence[Crops]) -> float:
