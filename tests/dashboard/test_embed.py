@@ -45,12 +45,14 @@ def test_only_listed_origins_may_frame_only_the_compact_view(page, start, host_p
     same_site, other_site = f"http://127.0.0.1:{listed}", f"http://localhost:{listed}"
     with start(workers=0, embed_origins=f"{same_site},{other_site}") as running:
         (probe,) = film(running, "yard", "a", [Actor(1).track(view=1)])["track_ids"]
-        film(running, "yard", "<i>b</i>", [Actor(1).track(), Actor(4).track()])
+        other, _ = film(running, "yard", "<i>b</i>", [Actor(1).track(), Actor(4).track()])["track_ids"]
+        running.http.post("/reviews", json={"track_id": probe, "other_track_id": other, "verdict": "reject"})
         embed = f"{running.server.url}/embed%23identification={running.identify(track_id=probe)['id']}"
         frame = page.frame_locator("iframe")
 
         def expect_the_match():
             expect(frame.locator(".summary")).to_contain_text("a and <i>b</i>")
+            expect(frame.locator(".summary")).to_contain_text("Rejected by")
             expect(frame.get_by_role("heading")).to_contain_text("the same person")
             assert frame.locator("video").evaluate("video => video.play().then(() => video.duration)") > 3
 

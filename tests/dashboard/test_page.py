@@ -121,7 +121,8 @@ def test_an_upload_outlasts_a_dropped_connection_and_explains_a_bad_file(page, l
     visit()
     page.get_by_role("button", name="Add footage").click()
     page.get_by_label("Scene").fill(scene)
-    files = {"empty.mp4": b"", "good.mp4": nobody(), "notes.mp4": b"not a video"}
+    padding = (9 * 2**20).to_bytes(4) + b"free" + bytes(9 * 2**20 - 8)  # so that it takes two chunks
+    files = {"empty.mp4": b"", "good.mp4": nobody() + padding, "notes.mp4": b"not a video"}
     page.get_by_label("Drop videos here").set_input_files(
         [{"name": name, "mimeType": "video/mp4", "buffer": content} for name, content in files.items()]
     )

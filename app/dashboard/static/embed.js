@@ -5,7 +5,8 @@ import { fill, h } from "./lib/dom.js";
 import { chance, dateAndTime, likelihood, seconds, words } from "./lib/format.js";
 import { currentRoute, href } from "./lib/route.js";
 import { badge, show } from "./lib/states.js";
-import { bestProbe, gaps, nothingFound } from "./match/answer.js";
+import { bestProbe, gaps, nothingFound, reviewsOf } from "./match/answer.js";
+import { byWhom, verdictBadge } from "./match/verdict.js";
 
 const { identification, key } = currentRoute();
 // A browser withholds our cookie from a frame in another site, so there each request carries the key.
@@ -38,11 +39,13 @@ async function build() {
   const answer = await finished(url`/identifications/${identification}`, options).catch(explain);
   const probe = bestProbe(answer);
   const match = probe?.matches[0];
+  const review = match && (await reviewsOf(answer, probe, options)).get(match.track_id);
   const summary = h(
     ".summary",
     h("p", probe && badge(probe.outcome, words.decisions[probe.outcome])),
     h("h1", match ? likelihood(match.probability) : nothingFound(answer, probe)),
     match && h("p", `${chance(match.probability)} · ${answer.camera ?? "Probe video"} and ${match.camera}`),
+    review && h("p", verdictBadge(review), " ", byWhom(review)),
     gaps(answer).map((gap) => h("p.muted", gap)),
     h("p.muted", `${answer.scene} · ${dateAndTime(seconds(answer.created_at))}`),
     h("a", { href: `/${href({ identification })}`, target: "_blank" }, "Open in crossview"),

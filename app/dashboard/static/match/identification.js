@@ -3,10 +3,11 @@
 import { api, finished, url } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { chance, count, dateAndTime, seconds, span, words } from "../lib/format.js";
+import { heading } from "../lib/layout.js";
 import { nameOf, numberOf, swatch } from "../lib/people.js";
 import { go, href, remember } from "../lib/route.js";
 import { badge, empty, show } from "../lib/states.js";
-import { bestProbe, gaps, nothingFound } from "./answer.js";
+import { bestProbe, gaps, nothingFound, reviewsOf } from "./answer.js";
 import { choices } from "./choices.js";
 import { comparison, loadTrack, tracksGone } from "./comparison.js";
 import { cueShares, headline } from "./evidence.js";
@@ -29,16 +30,9 @@ export async function identificationView(context) {
 async function answerView(answer, context) {
   const probe = answer.probes.find((each) => each.track_id === context.route.probe) ?? bestProbe(answer);
   const asked = `Asked ${dateAndTime(seconds(answer.created_at))}`;
-  const heading = h(
-    "header.heading",
-    h(
-      "div",
-      h(
-        "h1",
-        answer.camera === null ? "Who is in the probe video?" : `Who is this in camera ${answer.camera}?`,
-      ),
-      h("p.muted", [asked, words.alignments[answer.align], answer.purpose].filter(Boolean).join(" · ")),
-    ),
+  const top = heading(
+    answer.camera === null ? "Who is in the probe video?" : `Who is this in camera ${answer.camera}?`,
+    [asked, words.alignments[answer.align], answer.purpose].filter(Boolean).join(" · "),
     sharing(answer),
   );
   const warnings = gaps(answer).map((gap) => h("p.remark", gap));
@@ -46,28 +40,22 @@ async function answerView(answer, context) {
   if (!probe?.matches.length) {
     const back = h("a.button", { href: href({ scene: answer.scene }) }, "Back to the scene");
     const nothing = h("section.card", empty("Nobody to compare", nothingFound(answer, probe), back));
-    return [heading, warnings, h(".columns", nothing, h("aside", side, coverage(answer)))];
+    return [top, warnings, h(".columns", nothing, h("aside", side, coverage(answer)))];
   }
   const { list, panel } = await candidates(answer, probe, context);
   if (probe.reason) warnings.push(h("p.remark", `${words.decisions[probe.outcome]}. ${probe.reason}`));
   if (probe.outcome === "no_match")
     warnings.push(h("p.remark", "No match was found. These are only the nearest candidates."));
   side.push(h("section.card", h("h2", "Candidates, nearest first"), list), coverage(answer));
-  return [heading, warnings, h(".columns", panel, h("aside", side))];
+  return [top, warnings, h(".columns", panel, h("aside", side))];
 }
 
 async function candidates(answer, probe, { key, route, signal }) {
   const personIds = [...new Set(probe.matches.map((match) => match.person_id))];
-  const [{ items }, ...numbers] = await Promise.all([
-    api(url`/scenes/${answer.scene}/reviews?track_id=${probe.track_id}&limit=1000`, { signal }),
+  const [reviews, ...numbers] = await Promise.all([
+    reviewsOf(answer, probe, { signal }),
     ...personIds.map((id) => numberOf(id, signal)),
   ]);
-  const reviews = new Map(
-    items.map((review) => [
-      review.track_id === probe.track_id ? review.other_track_id : review.track_id,
-      review,
-    ]),
-  );
 
   function label(match) {
     const number = numbers[personIds.indexOf(match.person_id)];

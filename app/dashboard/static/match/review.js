@@ -3,6 +3,7 @@
 import { api, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { chance, seconds, timeOfDay } from "../lib/format.js";
+import { heading } from "../lib/layout.js";
 import { go } from "../lib/route.js";
 import { may } from "../lib/session.js";
 import { action, empty, paged } from "../lib/states.js";
@@ -57,10 +58,7 @@ export async function reviewView({ route, key, signal }) {
   const more = paged(verdicts, history, verdictRow, signal);
   return h(
     ".page",
-    h(
-      "header.heading",
-      h("div", h("h1", "Review"), h("p.muted", "Your verdicts decide who is who in this scene.")),
-    ),
+    heading("Review", "Your verdicts decide who is who in this scene."),
     h(
       ".columns",
       panel,

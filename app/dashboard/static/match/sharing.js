@@ -25,9 +25,8 @@ export function sharing({ id }) {
       ),
     ]);
   }
-  return h(
-    ".actions",
+  return [
     h("button", { onclick: share }, icon("link"), "Share"),
     downloadButton("Download report", url`/identifications/${id}/report`, `identification-${id}.html`),
-  );
+  ];
 }

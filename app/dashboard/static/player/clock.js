@@ -6,6 +6,8 @@ const LONGEST_STEP_S = 0.5; // a hidden tab gets no frames, and should not leap 
 
 export class Clock {
   playing = false;
+  /** Playing, and not held up by a video. */
+  running = false;
   rate = 1;
   start = 0;
   end = 0;
@@ -62,12 +64,13 @@ export class Clock {
   #tick = (now) => {
     this.#scheduled = false;
     if (this.signal.aborted) return;
+    this.running = this.playing && !this.#waitingFor.some((waits) => waits());
     if (this.playing) {
       const passedS = Math.min((now - (this.#tickedAt ?? now)) / 1000, LONGEST_STEP_S);
       this.#tickedAt = now;
       if (this.time >= this.end && this.loop) this.seek(this.start);
-      else if (this.time >= this.end) this.playing = false;
-      else this.seek(this.time + (this.#waitingFor.some((waits) => waits()) ? 0 : passedS * this.rate));
+      else if (this.time >= this.end) this.playing = this.running = false;
+      else this.seek(this.time + (this.running ? passedS * this.rate : 0));
     }
     for (const paint of this.#painters) paint(this.time);
   };

@@ -7,7 +7,9 @@ import { clamp } from "../lib/format.js";
 const SEEK_BEYOND_S = 0.4; // a smaller lag is made up by playing faster, which does not stutter
 const IN_STEP_S = 0.02;
 const INTO_FRAME_S = 0.001; // a browser rounds, and would show the frame before
+// A browser opens six connections to a host, so no video may keep one, either waiting or reading slowly.
 const ATTEMPT_S = 2;
+const PART_BYTES = 2 ** 20;
 
 export class Playback {
   video = h("video", { playsinline: true, preload: "auto", disablepictureinpicture: true });
@@ -48,11 +50,12 @@ export class Playback {
     if (!this.#opened || video.seeking) return;
     const wantedS = clamp(timeS, 0, video.duration - 2 * IN_STEP_S);
     const lagS = wantedS - video.currentTime;
-    const running = this.#clock.playing && wantedS === timeS;
-    if (Math.abs(lagS) > (running ? SEEK_BEYOND_S : IN_STEP_S)) video.currentTime = wantedS + INTO_FRAME_S;
-    if (!running) return video.pause();
+    const { playing, running, rate } = this.#clock;
+    const allowedS = playing ? SEEK_BEYOND_S * Math.max(rate, 1) : IN_STEP_S;
+    if (Math.abs(lagS) > allowedS) video.currentTime = wantedS + INTO_FRAME_S;
+    if (!running || wantedS !== timeS) return video.pause();
     const catchUp = Math.abs(lagS) > IN_STEP_S ? clamp(Math.round(30 * lagS) / 10, -0.5, 0.5) : 0;
-    video.playbackRate = this.#clock.rate * (1 + catchUp);
+    video.playbackRate = rate * (1 + catchUp);
     // A refusal leaves it paused, and it then follows by seeking.
     if (video.paused && !video.ended) video.play().catch(() => {});
   }
@@ -65,7 +68,7 @@ export class Playback {
     this.video.removeAttribute("src");
     this.video.load();
     if (clipId === null) return;
-    const address = url`/clips/${clipId}/video`;
+    const address = url`/clips/${clipId}/video?part_bytes=${PART_BYTES}`;
     try {
       await awaitPreview(address, signal);
       if (!signal.aborted) this.video.src = address;
@@ -80,10 +83,7 @@ export class Playback {
   }
 }
 
-/**
- * Wait for a preview, which can take minutes to make. A video element would not tell why it was refused,
- * and would hold one of the browser's six connections all the while.
- */
+/** Wait for a preview, which can take minutes to make. A video element would not tell why it was refused. */
 async function awaitPreview(address, signal) {
   for (;;) {
     const attempt = AbortSignal.any([signal, AbortSignal.timeout(1000 * ATTEMPT_S)]);

@@ -2,6 +2,7 @@
 
 import { fill, h, whenChanged } from "../lib/dom.js";
 import { count, date, timeOfDay } from "../lib/format.js";
+import { heading } from "../lib/layout.js";
 import { go, href, remember } from "../lib/route.js";
 import { may } from "../lib/session.js";
 import { complain, empty } from "../lib/states.js";
@@ -44,7 +45,7 @@ export async function watchView(context) {
   const hint = `Click a person to ${may(key, "identify") ? "find them in other cameras" : "see where they appear"}.`;
   const page = h(
     ".page",
-    h("header.heading", h("div", h("h1", route.scene), summary(clock, feed)), uploadButton(context)),
+    heading(route.scene, summary(clock, feed), uploadButton(context)),
     h(
       ".columns",
       h("section.card.panel", cameraGrid(parts), controls, timeline(clock, feed)),
@@ -76,7 +77,7 @@ function cameraGrid(parts) {
 }
 
 function summary(clock, feed) {
-  const element = h("p.muted");
+  const element = h("span");
   const render = whenChanged((day, { name, cameras, clips, eta_s }) => {
     const waiting = clips.queued + clips.processing;
     const facts = [day, count(cameras.length, "camera"), count(waiting + clips.ready + clips.failed, "clip")];

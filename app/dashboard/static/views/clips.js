@@ -1,13 +1,13 @@
 import { api, isPending, nullIfGone, request, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, dateAndTime, elapsed, seconds, size, words } from "../lib/format.js";
+import { heading, table, tableRow } from "../lib/layout.js";
 import { href } from "../lib/route.js";
 import { may } from "../lib/session.js";
 import { action, badge, empty, keepFresh } from "../lib/states.js";
-import { heading, table, tableRow } from "./table.js";
 import { uploadButton, withUploadDrops } from "./upload.js";
 
-const COLUMNS = ["File", "Camera", "Starts", "Length", "State", ""];
+const COLUMNS = ["File", "Camera", "Starts", "Length", "State", "Actions"];
 const MOST_FOLLOWED = 4; // the oldest unfinished clips, which are the ones that workers have
 
 function state({ status, progress, error, tracks }) {

@@ -1,10 +1,10 @@
 import { api, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { chance, dateAndTime, seconds, span, words } from "../lib/format.js";
+import { heading, table, tableRow } from "../lib/layout.js";
 import { href } from "../lib/route.js";
 import { badge, empty } from "../lib/states.js";
 import { bestProbe } from "../match/answer.js";
-import { heading, table, tableRow } from "./table.js";
 
 const COLUMNS = ["Asked", "Probe", "Outcome", "Nearest candidate"];
 

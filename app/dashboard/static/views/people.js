@@ -2,9 +2,9 @@ import { api, isPending, url } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { downloadButton } from "../lib/files.js";
 import { dateAndTime, seconds } from "../lib/format.js";
+import { heading, table, tableRow } from "../lib/layout.js";
 import { personLink } from "../lib/people.js";
 import { empty } from "../lib/states.js";
-import { heading, table, tableRow } from "./table.js";
 
 const COLUMNS = ["Person", "Seen by", "Tracks", "First seen", "Last seen"];
 

@@ -5,6 +5,7 @@ import { h } from "../lib/dom.js";
 import { downloadButton } from "../lib/files.js";
 import { chance, count, seconds, timeOfDay } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { heading } from "../lib/layout.js";
 import { colourOf, nameOf, swatch } from "../lib/people.js";
 import { href } from "../lib/route.js";
 import { may } from "../lib/session.js";
@@ -16,7 +17,6 @@ import { Clock } from "../player/clock.js";
 import { closeUp, stage } from "../player/closeup.js";
 import { fusedMoments, trackMoments } from "../player/moments.js";
 import { poseViewer } from "../player/pose.js";
-import { heading } from "./table.js";
 
 const MOST_VIEWS = 3;
 const SIDES = { front: "from the front", side: "from the side", back: "from behind" };

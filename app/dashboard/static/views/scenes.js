@@ -1,9 +1,9 @@
 import { api, isPending } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { date, seconds } from "../lib/format.js";
+import { heading, table, tableRow } from "../lib/layout.js";
 import { href } from "../lib/route.js";
 import { badge, empty } from "../lib/states.js";
-import { heading, table, tableRow } from "./table.js";
 import { uploadButton, withUploadDrops } from "./upload.js";
 
 const COLUMNS = ["Scene", "Cameras", "Clips", "Created", "State"];

@@ -1,7 +1,7 @@
-// The frame that the lists share.
+// The heading that every view has, and the table that the lists share.
 
-import { h } from "../lib/dom.js";
-import { paged } from "../lib/states.js";
+import { h } from "./dom.js";
+import { paged } from "./states.js";
 
 /** `cells(item)` gives a row's contents, one for each of `columns`. */
 export const tableRow = (columns, cells) =>
