@@ -208,11 +208,16 @@ class Crossview(Server):
 class Worker(Crossview):
     """`crossview worker`."""
 
+    @property
+    def _heartbeat(self) -> Path:
+        return Path(self.environment["CROSSVIEW_DATA_DIR"], "workers", "alive")
+
     def launch(self) -> None:
+        self._heartbeat.unlink(missing_ok=True)
         self.spawn([*COMMAND, "worker"], env=self.environment)
 
     def ready(self) -> bool:
-        return True  # it has no port; the API's /readyz tells
+        return self._heartbeat.exists()
 
 
 class Service(Crossview):

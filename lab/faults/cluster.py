@@ -23,9 +23,9 @@ class Cluster(ExitStack):
         super().__init__()
         self._set_up, self._rng, self._outage_s = set_up, rng, outage_s
         self.faults: dict[str, Callable[[], None]] = {
-            "API killed": lambda: self._crash(rng.choice(self.apis)),
-            "worker killed": lambda: self._crash(rng.choice(self.workers)),
-            "worker lost for good": self._replace_worker,
+            "API killed": self._crash_api,
+            "worker killed": lambda: self._crash_worker(for_good=False),
+            "worker lost for good": lambda: self._crash_worker(for_good=True),
         }
 
     def __enter__(self) -> "Cluster":
@@ -71,23 +71,21 @@ class Cluster(ExitStack):
         time.sleep(self._rng.uniform(0.2, 1) * self._outage_s)
         end()
 
-    def _crash(self, server: Server) -> None:
-        server.kill()
-        server.start()
+    def _crash_api(self) -> None:
+        api = self._rng.choice(self.apis)
+        api.kill()
+        api.start()
 
-    def _replace_worker(self) -> None:
-        """The new one has a new id, so only a take-over can finish the old one's jobs."""
+    def _crash_worker(self, for_good: bool) -> None:
+        """One that is lost for good comes back with a new id, so only a take-over can finish its jobs."""
         worker = self._rng.choice(self.workers)
         worker.kill()
-        shutil.rmtree(worker.environment["CROSSVIEW_DATA_DIR"])
+        if for_good:
+            shutil.rmtree(worker.environment["CROSSVIEW_DATA_DIR"])
         worker.start()
 
     def is_whole(self) -> bool:
         for worker in self.workers:
             if worker.process.poll() is not None:
-                raise RuntimeError(f"a worker ended by itself:\n{worker.log.read_text()[-4000:]}")
-        alive = [
-            Path(worker.environment["CROSSVIEW_DATA_DIR"], "workers", "alive") for worker in self.workers
-        ]
-        beating = all(path.exists() and path.stat().st_mtime > time.time() - 1.5 for path in alive)
-        return beating and self.http.get("/readyz").is_success
+                raise RuntimeError(f"a worker ended by itself:\n{worker.log.read_text()[-2000:]}")
+        return self.http.get("/readyz").is_success
