@@ -114,7 +114,7 @@ class Clip(Base):
     has_audio: Mapped[bool]
     framing: Mapped[Framing]
 
-    tagged_at: Mapped[float | None]  # what the file's tags say, while the start rests on them
+    tagged_at: Mapped[float | None]  # the first frame, by the file's tags
     start_at: Mapped[float]  # the first frame, by the camera's clock
     start_source: Mapped[StartSource]
     placed_at: Mapped[float]  # the first frame, in scene time

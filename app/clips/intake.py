@@ -105,8 +105,8 @@ def _new_clip(
     service: Service, key: Key, received: Received, start: datetime | None, framing: Framing
 ) -> Clip:
     info = service.spool.inspect(received.path)
-    tagged_at = info.start.timestamp() if info.start and not start else None
-    start_at = start.timestamp() if start else tagged_at or time.time()
+    tagged_at = info.start.timestamp() if info.start else None
+    start_at = start.timestamp() if start else time.time() if tagged_at is None else tagged_at
     return Clip(
         id=new_id(),
         key_id=key.id,
@@ -121,6 +121,6 @@ def _new_clip(
         framing=framing,
         tagged_at=tagged_at,
         start_at=start_at,
-        start_source="caller" if start else info.start_source if tagged_at else "assumed",
+        start_source="caller" if start else info.start_source or "assumed",
         placed_at=start_at,
     )

@@ -17,7 +17,7 @@ from app.keys.tables import Key
 from app.paging import Page, Paging
 from app.problems import Problem
 from app.scenes.service import in_scenes
-from app.scenes.timeline import set_start
+from app.scenes.timeline import correct_start
 from app.service import ServiceDep
 from app.tables import PENDING, Camera, Clip, Status
 
@@ -79,15 +79,17 @@ def get_clip(
 
 @router.patch("/clips/{clip_id}")
 def change_clip(clip_id: str, change: ClipChange, key: Uploader, service: ServiceDep) -> ClipOut:
-    """Correct a clip's start, with no new analysis. `hold` needs the scope `admin`."""
+    """Correct a clip's start, and so its later chapters', with no new analysis.
+
+    `hold` needs the scope `admin`.
+    """
     if change.hold is not None and not has_scope(key, "admin"):
         raise Problem(403, "Setting hold needs a key with the scope admin.")
     with service.db.write() as session:
         clip = clips.get_clip(session, key, clip_id)
         check_own(key, clip.key_id)
         if change.start:
-            clip.tagged_at = None
-            set_start(session, clip, change.start.timestamp(), "caller")
+            correct_start(session, clip, change.start.timestamp())
         if change.hold is not None:
             clip.hold = change.hold
         changes = change.model_dump(mode="json", exclude_none=True)

@@ -12,7 +12,7 @@ from app.clips.spool import Received
 from app.events.log import emit
 from app.identify.answer import answer_query
 from app.identify.probes import NoProbeError, tracks_of_person
-from app.identify.schemas import Answer, IdentificationOut, IdentifyForm, MatchOut
+from app.identify.schemas import Answer, IdentificationOut, IdentifyForm, MatchOut, ProbeOut
 from app.identify.tables import Identification, MatchRow
 from app.keys.access import check_scene
 from app.keys.tables import Key
@@ -122,14 +122,18 @@ def _store(session: Session, row: Identification, answer: Answer, error: str | N
         session.execute(sa.insert(MatchRow), matches)
     row.status, row.error = "failed" if error else "ready", error
     row.answer = answer.model_dump(mode="json", exclude={"probes": {"__all__": {"matches"}}})
+    row.answer["match_counts"] = [len(probe.matches) for probe in answer.probes]
+    _report(session, row, answer, undeleted)
 
+
+def _report(session: Session, row: Identification, answer: Answer, undeleted: set[str]) -> None:
+    """Tell the metrics, the audit log and the event log."""
     for probe in answer.probes:
         count(session, PROBES, probe.outcome)
     result = {"status": row.status, "outcomes": [probe.outcome for probe in answer.probes]}
     facts = result | {"purpose": row.query["purpose"], "version": row.clip.version}
-    record(
-        session, session.get(Key, row.key_id), "identification.answered", row.clip.scene.name, row.id, **facts
-    )
+    asker = session.get(Key, row.key_id)
+    record(session, asker, "identification.answered", row.clip.scene.name, row.id, **facts)
     found = [
         {"probe_track_id": probe.track_id}
         | match.model_dump(include={"track_id", "clip_id", "camera", "probability"})
@@ -137,7 +141,7 @@ def _store(session: Session, row: Identification, answer: Answer, error: str | N
         for match in probe.matches
         if match.decision == "match" and match.clip_id in undeleted
     ]
-    data = {"identification_id": row.id, **result, "error": error, "matches": found}
+    data = {"identification_id": row.id, **result, "error": row.error, "matches": found}
     told_of = [row.clip_id, *(match["clip_id"] for match in found)]
     emit(session, "identification.completed", row.scene_id, row.id, data, told_of)
 
@@ -161,11 +165,18 @@ def describe_identifications(session: Session, rows: Sequence[Identification]) -
         replies[row_id].probes[index].matches.append(
             MatchOut.model_validate(match | {"person_id": person_id})
         )
-    for probe in (probe for reply in replies.values() for probe in reply.probes):
-        decisions = {match.decision for match in probe.matches}
-        if probe.outcome in ("match", "uncertain") and probe.outcome not in decisions:  # its clip was erased
-            probe.outcome = "uncertain" if "uncertain" in decisions else "no_match"
+    for row in rows:
+        for probe, found in zip(replies[row.id].probes, row.answer.get("match_counts", []), strict=True):
+            if len(probe.matches) < found:
+                _forget_erased(probe)
     return list(replies.values())
+
+
+def _forget_erased(probe: ProbeOut) -> None:
+    """An outcome must not tell of a candidate whose clip has been erased."""
+    decisions = {match.decision for match in probe.matches}
+    if probe.outcome in ("match", "uncertain") and probe.outcome not in decisions:
+        probe.outcome = "uncertain" if "uncertain" in decisions else "no_match"
 
 
 def _describe(row: Identification) -> IdentificationOut:

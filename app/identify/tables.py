@@ -21,7 +21,7 @@ class Identification(Base):
     status: Mapped[Status] = mapped_column(default="queued", index=True)
     error: Mapped[str | None]
     query: Mapped[dict[str, Any]]  # an `IdentifyForm`
-    answer: Mapped[dict[str, Any]] = mapped_column(default=dict)  # an `Answer`, less its matches
+    answer: Mapped[dict[str, Any]] = mapped_column(default=dict)  # an `Answer`, with counts for its matches
 
     clip: Mapped[Clip] = relationship(lazy="joined", innerjoin=True)
 

@@ -1,5 +1,7 @@
 """Where each clip lies in scene time: its start by its camera's clock, and that clock's correction."""
 
+from itertools import pairwise
+
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
@@ -25,8 +27,13 @@ def set_clock(session: Session, camera: Camera, offset_s: float, drift_ppm: floa
     scene_changed(session, camera.scene)
 
 
-def set_start(session: Session, clip: Clip, start_at: float, source: StartSource) -> None:
-    """Move a stored clip. Its tracks count from its first frame, so they need no new analysis."""
+def correct_start(session: Session, clip: Clip, start_at: float) -> None:
+    """Take a start from the caller. Tracks count from their clip's first frame, so they stay as they are."""
+    _set_start(session, clip, start_at, "caller")
+    _chain_chapters(session, clip)
+
+
+def _set_start(session: Session, clip: Clip, start_at: float, source: StartSource) -> None:
     moves = start_at != clip.start_at and clip.status == "ready"
     if moves:
         clip_changed(session, clip)  # for the time that it leaves
@@ -41,11 +48,10 @@ def place(session: Session, clip: Clip, camera: Camera) -> None:
     if not camera.anchor_at:
         camera.anchor_at = clip.start_at
     if clip.start_source == "assumed":
-        set_start(session, clip, *_assume_start(session, clip, camera))
+        _set_start(session, clip, *_assume_start(session, clip, camera))
     else:
-        set_start(session, clip, clip.start_at, clip.start_source)
-    if clip.tagged_at is not None:
-        _chain_chapters(session, camera, clip.tagged_at, clip.start_source)
+        _set_start(session, clip, clip.start_at, clip.start_source)
+    _chain_chapters(session, clip)
 
 
 def _assume_start(session: Session, clip: Clip, camera: Camera) -> tuple[float, StartSource]:
@@ -57,30 +63,42 @@ def _assume_start(session: Session, clip: Clip, camera: Camera) -> tuple[float, 
     return (session.scalar(footage.order_by(Clip.placed_at)) or clip).placed_at, "assumed"
 
 
-def _chain_chapters(session: Session, camera: Camera, tagged_at: float, source: StartSource) -> None:
-    """From one tagged time on, make each chapter start where the one before it ends.
+def _chain_chapters(session: Session, clip: Clip) -> None:
+    """From a clip on, make each chapter start where the one before it ends.
 
     A chapter is a file whose tag repeats the previous file's, or is within rounding of its end.
     They may arrive in any order, so this goes on until a start stays as it was.
     """
-    own = sa.select(Clip).where(Clip.camera_id == camera.id)
-    earlier = own.where(Clip.tagged_at < tagged_at).order_by(Clip.tagged_at.desc(), Clip.start_at.desc())
+    if clip.camera is None or clip.tagged_at is None:
+        return
+    own = sa.select(Clip).where(Clip.camera_id == clip.camera_id)
+    movable = own.where(Clip.tagged_at == clip.tagged_at, Clip.start_source != "caller")
+    if session.scalar(movable.limit(1)) is None:
+        return
+    tag: StartSource = "timecode" if clip.start_source == "timecode" else "creation_time"
+    earlier = own.where(Clip.tagged_at < clip.tagged_at).order_by(Clip.tagged_at.desc(), Clip.start_at.desc())
     previous = session.scalar(earlier.limit(1))
-    at: float | None = tagged_at
+    at: float | None = clip.tagged_at
     while at is not None:
         chapters = sorted(session.scalars(own.where(Clip.tagged_at == at)), key=_chapter_order)
         starts = [chapter.start_at for chapter in chapters]
-        for chapter in chapters:
-            end_at = previous.start_at + previous.duration_s if previous else None
-            if end_at is not None and (chapter is not chapters[0] or abs(at - end_at) <= _TAG_PRECISION_S):
-                set_start(session, chapter, end_at, "previous_clip")
-            elif chapter.start_at != at:
-                set_start(session, chapter, at, source)
-            previous = chapter
-        if at != tagged_at and starts == [chapter.start_at for chapter in chapters]:
+        for before, chapter in pairwise([previous, *chapters]):
+            if chapter and chapter.start_source != "caller":
+                _follow(session, chapter, before, at, tag)
+        if at != clip.tagged_at and starts == [chapter.start_at for chapter in chapters]:
             return
-        later = sa.select(sa.func.min(Clip.tagged_at)).where(Clip.camera_id == camera.id, Clip.tagged_at > at)
-        at = session.scalar(later)
+        previous = chapters[-1]
+        at = session.scalar(own.with_only_columns(sa.func.min(Clip.tagged_at)).where(Clip.tagged_at > at))
+
+
+def _follow(session: Session, clip: Clip, before: Clip | None, tagged_at: float, tag: StartSource) -> None:
+    if before:
+        end_at = before.start_at + before.duration_s
+        if before.tagged_at == tagged_at or abs(tagged_at - end_at) <= _TAG_PRECISION_S:
+            _set_start(session, clip, end_at, "previous_clip")
+            return
+    if clip.start_at != tagged_at:
+        _set_start(session, clip, tagged_at, tag)
 
 
 def _chapter_order(clip: Clip) -> tuple[tuple[int, int], str]:

@@ -108,5 +108,14 @@ def test_segments_close_up_the_rounding_of_their_tags_but_not_a_real_gap(api, sc
 
 
 def test_starts_from_the_caller_are_never_moved(api, scene):
-    clips = [api.upload(nobody(), scene, start=at(0)) for _ in range(2)]
+    clips = [api.upload(nobody(creation_time=at(50)), scene, start=at(0)) for _ in range(2)]
     assert starts(api, clips) == [(0, "caller")] * 2
+
+
+def test_chapters_follow_a_first_whose_start_is_given_or_corrected(api, scene):
+    first = api.upload(nobody(2, creation_time=at(7200)), scene, start=at(0))
+    second = api.upload(nobody(2, creation_time=at(7200)), scene)
+    assert starts(api, [second]) == [(2, "previous_clip")]
+
+    api.http.patch(f"/clips/{first['id']}", json={"start": at(10)}).raise_for_status()
+    assert starts(api, [first, second]) == [(10, "caller"), (12, "previous_clip")]

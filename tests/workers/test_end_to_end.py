@@ -67,4 +67,4 @@ def test_with_its_models_cached_the_service_opens_no_outside_connection(live, pr
     assert "SIGTERM" in trace  # it was traced to the end
     assert {host for _, host in addresses} <= {"127.0.0.1"}
     assert "53" not in {port for port, _ in addresses}
-    assert not addresses or not running.inside.db.is_sqlite
+    assert bool(addresses) != running.inside.db.is_sqlite  # only PostgreSQL and S3 need any
