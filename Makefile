@@ -29,13 +29,13 @@ faults: .venv/.everything  ## Upload clips while processes and servers are kille
 constraints:  ## Pin what .venv holds now
 	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
-$(BIN)/python:
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/.product: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.product: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) .
 	touch $@
 
-.venv/.everything: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.everything: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[dev,lab]'
 	touch $@ .venv/.product

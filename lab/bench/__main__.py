@@ -43,13 +43,17 @@ def bench(
     cache.mkdir(parents=True, exist_ok=True)
     setup = Setup(cache, _SAMPLES / "scene", pairs, wide, small=small, precise=not bf16)
     memory_gib, load = psutil.virtual_memory().total / 2**30, os.getloadavg()[0]
-    print(f"{Runtime(precise=setup.precise)}, {setup.cores} cores, {memory_gib:.0f} GiB, load {load:.1f}")
+    runtime = Runtime(precise=setup.precise)
+    print(f"{runtime}, {setup.cores} cores, {memory_gib:.0f} GiB, load {load:.1f}")
     print(f"Python {platform.python_version()}, method {VERSIONS[DEFAULT_METHOD]}\n")
     print("| Work | crossview | Beside | Figure | Target | Met |\n|---|---|---|---|---|---|", flush=True)
     for row in rows or ROWS:
         module, function = ROWS[row].split(".")
         for result in getattr(import_module(f"lab.bench.{module}"), function)(setup):
             print(result, flush=True)
+    if not rows and runtime.device == "cuda":
+        print()
+        import_module("lab.bench.gpu").bench()
 
 
 if __name__ == "__main__":

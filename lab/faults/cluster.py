@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from obstore.store import LocalStore, ObjectStore, from_url
 
-from lab.servers import S3, Postgres, Server, Service, Worker
+from lab.servers import S3, Postgres, Service, Worker
 
 SetUp = Literal["sqlite", "postgres"]
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ def _complaints(cluster: Cluster, sent: dict[str, bytes]) -> Iterator[str]:
         wait_until(lambda: http.get("/scenes/faults").json().get("status") == "ready", 300, every_s=0.5)
     if (count := sum(http.get("/scenes/faults").json()["clips"].values())) != len(sent):
         yield f"{len(sent)} clips were acknowledged, but the scene has {count}"
-    announced = _count_ready_events(http)
+    announced = _count_ready_events(http, next(iter(sent.values())))
     for clip_id, video in sent.items():
         clip = http.get(f"/clips/{clip_id}").json()
         if clip["status"] != "ready":
@@ -34,16 +35,18 @@ def _complaints(cluster: Cluster, sent: dict[str, bytes]) -> Iterator[str]:
             yield f"clip {clip_id} is not stored as it was sent"
 
 
-def _count_ready_events(http: httpx.Client) -> Counter[str]:
+def _count_ready_events(http: httpx.Client, video: bytes) -> Counter[str]:
+    """The stream has no end, so a clip of another scene marks one."""
+    last = http.post(
+        "/clips", data={"scene": "end", "camera": "a", "framing": "person"}, files={"file": video}
+    )
     counts: Counter[str] = Counter()
-    # The stream has no end, so a silence is taken for one.
-    with (
-        suppress(httpx.ReadTimeout),
-        http.stream("GET", "/events", headers={"Last-Event-ID": "0"}, timeout=2) as stream,
-    ):
+    with http.stream("GET", "/events", params={"after": 0, "type": "clip.ready"}) as stream:
         for line in stream.iter_lines():
-            if line.startswith("data:") and (event := json.loads(line[5:]))["type"].endswith("clip.ready"):
-                counts[event["subject"]] += 1
+            if line.startswith("data:"):
+                counts[clip_id := json.loads(line.removeprefix("data:"))["subject"]] += 1
+                if clip_id == last.json()["id"]:
+                    break
     return counts
 
 
@@ -63,10 +66,14 @@ def run_faults(
                 uploads[pool.submit(uploader.send, unique, str(index % 5), index % 3 == 0)] = unique
             time.sleep(rng.uniform(0, 0.06 * batch))
             turns = turns or rng.sample(list(cluster.faults), len(cluster.faults))
-            cluster.faults[fault := turns.pop()]()
+            print(f"From clip {first}: {(fault := turns.pop())}", file=sys.stderr)
+            cluster.faults[fault]()
             tally[fault] += 1
         sent = {upload.result(): unique for upload, unique in uploads.items()}
+        wait_until(cluster.is_whole)
         complaints = list(_complaints(cluster, sent))
     tally.update(f"reply {reply}" for reply in uploader.replies)
     tally["clips acknowledged"] = len(sent)
-    return tally, complaints + [f"{tally['reply 500']} replies were 500"] * bool(tally["reply 500"])
+    if tally["reply 500"]:
+        complaints.append(f"{tally['reply 500']} replies were 500")
+    return tally, complaints
