@@ -124,7 +124,7 @@ def _check(framing: str) -> None:
 def _unbroken(crops: Crops, scale: Floats) -> list[Crops]:
     """The crops in the full frame's pixels, split where the video itself has a gap."""
     steps_s = np.diff(crops.times_s)
-    breaks = np.flatnonzero(steps_s > _GAP_STEPS * np.median(steps_s)) + 1 if len(steps_s) else []
+    breaks = np.flatnonzero(steps_s > _GAP_STEPS * np.median(steps_s if len(steps_s) else 0)) + 1
     boxes, windows = ((part * scale).astype(np.float32) for part in (crops.boxes, crops.windows))
     return list(
         map(Crops, *(np.split(part, breaks) for part in (crops.times_s, boxes, windows, crops.images)))

@@ -37,7 +37,7 @@ class CameraMotion:
         solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         solver.setFinestScale(0)
         solver.setPatchStride(_CELL)
-        self._fields = []
+        self._fields: list[Floats] = []
         for before, after, boxes in zip(thumbnails, thumbnails[1:], people, strict=False):
             flow = _per_cell(solver.calc(before, after, None), cells)  # type: ignore[call-overload]
             texture = _per_cell(np.abs(cv2.Laplacian(before, cv2.CV_32F)), cells)[:, 0]

@@ -26,6 +26,7 @@ _COLOUR_NOISE = np.array([4, 1.5, 2])  # CIELAB, in the darker middle tones
 _ANOTHER_GARMENT = (
     15  # a difference of colour, squared and in units of its noise, that light does not explain
 )
+_VETO = -8  # log odds from colour that no motion outweighs
 
 Run = list[int]
 """Sightings of one person in order of time, as rows of the `Evidence`."""
@@ -74,7 +75,8 @@ class Evidence:
         agreements = self._agreements[np.ix_(tails.rows, heads.rows)]
         pairs = one, other = np.nonzero((gaps_s > 0) & (gaps_s <= longest_gap_s) | ~np.isnan(agreements))
         growth = np.log(tails.heights[one] / heads.heights[other])
-        odds = self._motion(tails, heads, one, other) + self._colour(runs, one, other)
+        colour = self._colour(runs, one, other)
+        odds = self._motion(tails, heads, one, other) + np.where(colour > _VETO, colour, -np.inf)
         odds += np.nan_to_num(9.7 * agreements[pairs] - 4.2) - 0.9 * np.log1p((growth / 0.15) ** 2)
         if insist:
             plain = self._plain[tails.rows[one]] + self._plain[heads.rows[other]]

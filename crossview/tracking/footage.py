@@ -16,7 +16,8 @@ from crossview.tracking.sightings import SURE, Sightings, hidden
 
 _KEY_EVERY_S = 0.55
 _CLOSEST_KEYS_S = 0.17  # no nearer pair has a key frame put between them
-_MOST_KEYS_A_SECOND = 5.5
+_KEYS_A_SECOND = 4.5  # at most, with up to four people in view
+_KEYS_FOR_EACH_MORE = 0.25
 _GREY_PIXELS = 640 * 360
 _ACROSS, _DOWN = np.linspace(0.3, 0.7, 3), np.linspace(0.1, 0.55, 5)  # head and torso, which do not swing
 
@@ -43,7 +44,9 @@ class Footage:
         self._detect(sorted(set(evenly.round().astype(int).tolist())), detector)
         nearest = (min(self.keys, key=lambda key: abs(key - moment)) for moment in range(len(frames)))
         self.camera = CameraMotion(self.greys, [self.keys[key].boxes for key in nearest], (width, height))
-        while more := self._wanted_keys()[: max(round(_MOST_KEYS_A_SECOND * length_s) - len(self.keys), 0)]:
+        people = np.mean([(seen.scores >= SURE).sum() for seen in self.keys.values()])
+        most = round(length_s * (_KEYS_A_SECOND + _KEYS_FOR_EACH_MORE * max(float(people) - 4, 0)))
+        while more := self._wanted_keys()[: max(most - len(self.keys), 0)]:
             self._detect(more, detector)
 
     def followed(self, key: int, moment: int) -> Floats:

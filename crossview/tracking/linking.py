@@ -14,21 +14,21 @@ from crossview.tracking.footage import Footage
 class _Round:
     longest_gap_s: float  # besides links from one key frame to the next
     least_chance: float
-    least_score: float = 0  # a run that lacks so many sightings of this score is dropped first,
-    sightings: int = 0  # so that a stray box on a person's shoulder does not rival the person
+    sightings: int = 0  # drop runs with fewer good ones, so that a stray box does not rival a person
     split: bool = False  # check the links made so far
     insist: bool = False  # see `Evidence.log_odds`
 
 
+_GOOD_SCORE = 0.9
 _SPLIT_BELOW = -2.5  # log odds
 _ROUNDS = (
     _Round(0, 0.99),
     _Round(0, 0.97),
     _Round(0, 0.9),
     _Round(0.7, 0.95),
-    _Round(0.7, 0.9, least_score=0.9, sightings=1),
+    _Round(0.7, 0.9, sightings=1),
     _Round(0, 0.98, insist=True),
-    _Round(2, 0.95, least_score=0.95, sightings=2, split=True),
+    _Round(2, 0.95, sightings=2, split=True),
     _Round(2, 0.9),
     _Round(2, 0.8),
     _Round(2, 0.7, split=True),
@@ -60,7 +60,7 @@ def link(footage: Footage) -> list[Chain]:
         if step.split:
             runs = [part for run in runs for part in _split(run, evidence)]
         needed = min(step.sightings, len(footage.keys))
-        runs = [run for run in runs if (evidence.scores[run] >= step.least_score).sum() >= needed]
+        runs = [run for run in runs if (evidence.scores[run] >= _GOOD_SCORE).sum() >= needed]
         if not runs:
             break
         one, other, odds = evidence.log_odds(runs, step.longest_gap_s, step.insist)

@@ -1,4 +1,4 @@
-"""Everyone in a few seconds of a wide view."""
+"""Everyone in a few seconds of a wide view: detect and follow, link, check, smooth, and cut out."""
 
 from collections.abc import Sequence
 
@@ -11,30 +11,19 @@ from crossview.tracking.crops import Crops, cut
 from crossview.tracking.footage import Footage
 from crossview.tracking.impostors import is_person
 from crossview.tracking.linking import link
-from crossview.tracking.paths import paths
+from crossview.tracking.paths import Path, paths
 
 
 def everyone(
     times_s: Floats, frames: Sequence[Pixels], detector: Detector, blazepose: Network
 ) -> list[list[Crops]]:
     """For each person, the crops of each stretch that they are in view."""
-    people = []
-    for chain in link(Footage(times_s, frames, detector)):
-        if is_person(chain, blazepose) and (found := paths(chain)):
-            people.append(
-                [
-                    Crops(
-                        times_s[path.moments],
-                        path.boxes,
-                        path.windows,
-                        np.stack(
-                            [
-                                cut(frames[moment], window)
-                                for moment, window in zip(path.moments, path.windows, strict=True)
-                            ]
-                        ),
-                    )
-                    for path in found
-                ]
-            )
-    return people
+
+    def crops(path: Path) -> Crops:
+        images = map(cut, (frames[moment] for moment in path.moments), path.windows)
+        return Crops(times_s[path.moments], path.boxes, path.windows, np.stack(list(images)))
+
+    people = [
+        paths(chain) for chain in link(Footage(times_s, frames, detector)) if is_person(chain, blazepose)
+    ]
+    return [[crops(path) for path in person] for person in people if person]
