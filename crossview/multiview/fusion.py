@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crossview.arrays import Floats
+from crossview.arrays import Floats, Ints
 from crossview.matching.signature import RATE_HZ
 from crossview.multiview.cameras import Camera, shared_turn
 from crossview.multiview.sequence import PoseSequence
@@ -57,9 +57,7 @@ def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
     if not views:
         return PoseSequence(np.zeros(0), np.zeros((0, JOINTS, 3)), np.zeros((0, JOINTS)), np.zeros(0, int))
     ticks = np.unique(np.concatenate([view.ticks for view in views]))
-    fits, pose = _first_fits(
-        views, np.searchsorted(ticks, [view.first for view in views]).tolist(), len(ticks)
-    )
+    fits, pose = _first_fits(views, ticks)
     for _ in range(_ROUNDS):
         _refit(fits, pose)
         pose = _solve(fits, pose)
@@ -75,15 +73,16 @@ def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
 
 
 def _odds(confidence: Floats) -> Floats:
-    """A confidence as a multiple of the precision at one half."""
+    """A confidence as a multiple of the precision at one half, bounded so that no view is ever certain."""
     return confidence / (1.1 - confidence) * 1.2
 
 
-def _first_fits(views: list[View], firsts: list[int], count: int) -> tuple[list[_Fit], Floats]:
+def _first_fits(views: list[View], ticks: Ints) -> tuple[list[_Fit], Floats]:
     """Lay each view on the weighted mean of those that began before it."""
-    pose, total = np.zeros((count, JOINTS, 3)), np.zeros((count, JOINTS))
+    pose, total = np.zeros((len(ticks), JOINTS, 3)), np.zeros((len(ticks), JOINTS))
     fits = []
-    for view, first in zip(views, firsts, strict=True):
+    for view in views:
+        first = int(np.searchsorted(ticks, view.first))
         span, weight = slice(first, first + len(view.pose)), _odds(view.confidence)
         yaw = yaw_onto(view, pose[span], total[span])
         total[span] += weight + FAINT

@@ -16,19 +16,21 @@ from scipy.spatial.transform import Rotation
 from scipy.special import expit
 
 from crossview.analysis import Analyser
-from crossview.arrays import Floats
+from crossview.arrays import Floats, Pixels
 from crossview.filenames import videos_in
 from crossview.matching.signature import RATE_HZ
 from crossview.methods import MethodName
 from crossview.models import Runtime
 from crossview.models.blazepose import WEIGHTS
 from crossview.models.blazepose_module import INPUT_SIZE, BlazePose
-from crossview.pose.normalise import unit
+from crossview.skeleton import JOINTS
 from crossview.track import Track
 from crossview.video import Video
 from lab.multiview.fusion import errors_by_views, subject_tracks
 
-_CENTRE, _REACH = 33, 34  # BlazePose's landmarks for the next square: its middle, and a point above the head
+# BlazePose's landmarks for framing its next square: the middle, and a point above the head.
+_CENTRE, _REACH = 33, 34
+_ROOM = 1.3  # the square's side over the body's height
 _DOUBT_PX = 25  # a 2D joint this far from the triangulated one counts half
 
 
@@ -57,53 +59,39 @@ def triangulate(projections: Floats, points: Floats, weights: Floats) -> tuple[F
     return world, miss
 
 
-def sharp_joints(blazepose: BlazePose, video: Path, track: Track, times_s: Floats) -> tuple[Floats, Floats]:
-    """BlazePose's joints [T, J, 2] in frame pixels, and their visibility [T, J], at its best.
+def sharp_joints(blazepose: BlazePose, image: Pixels, box: Floats) -> Floats:
+    """BlazePose at its best: [J, 3] of x and y in frame pixels, and visibility.
 
     It gets the 256-pixel square that it was made for, turned upright, and not the product's narrow crop.
     """
-    reader = Video(video)
-    joints, visibility = [], []
-    for time_s in times_s.clip(0, track.end_s):
-        image = next(reader.frames(time_s - 0.5 / reader.fps)).image
-        moment = np.abs(track.times_s - time_s).argmin()
-        left, top, width, height = track.boxes[moment]
-        centre, up, side = (
-            np.array([left + width / 2, top + height / 2]),
-            np.array([0, -1.0]),
-            max(width, height),
-        )
-        for _ in range(3):  # each look frames the next, as in BlazePose's own tracking
-            axes = np.c_[[-up[1], up[0]], -up] * 1.3 * side / INPUT_SIZE
-            to_frame = np.c_[axes, centre - axes.sum(1) * INPUT_SIZE / 2] * [
-                0.5,
-                0.5,
-                1,
-            ]  # twice the size, against aliasing
-            large = cv2.warpAffine(
-                image, to_frame, (2 * INPUT_SIZE,) * 2, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
-            )
-            square = cv2.resize(large, (INPUT_SIZE,) * 2, interpolation=cv2.INTER_AREA)
-            with torch.no_grad():
-                found = blazepose.network(torch.tensor(square / 255).float().permute(2, 0, 1)[None])[0]
-            landmarks = found.reshape(-1, 5).numpy()
-            points = centre + landmarks[:, :2] @ axes.T  # the module counts from the square's centre
-            centre, reach = points[_CENTRE], points[_REACH] - points[_CENTRE]
-            up, side = unit(reach), 2 * np.linalg.norm(reach)
-        used = np.c_[points, expit(landmarks[:, 3])][blazepose.order.numpy()]
-        in_order = np.r_[(used[0:6:2] + used[1:6:2]) / 2, used[6:]]  # three joints lie midway between two
-        joints.append(in_order[:, :2])
-        visibility.append(in_order[:, 2])
-    return np.array(joints), np.array(visibility)
+    centre, reach = box[:2] + box[2:] / 2, np.array([0, -box[2:].max() / 2])
+    for _ in range(3):  # each look frames the next, as in BlazePose's own tracking
+        axes = np.c_[[-reach[1], reach[0]], -reach] * 2 * _ROOM / INPUT_SIZE
+        # Warped at twice the size and then halved, against aliasing.
+        to_frame = np.c_[axes / 2, centre - axes.sum(1) * INPUT_SIZE / 2]
+        flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
+        large = cv2.warpAffine(image, to_frame, (2 * INPUT_SIZE, 2 * INPUT_SIZE), flags=flags)
+        square = cv2.resize(large, (INPUT_SIZE, INPUT_SIZE), interpolation=cv2.INTER_AREA)
+        with torch.no_grad():
+            found = blazepose.network(torch.tensor(square / 255).float().permute(2, 0, 1)[None])[0]
+        landmarks = found.reshape(-1, 5).numpy()
+        points = centre + landmarks[:, :2] @ axes.T  # the module counts from the square's centre
+        centre, reach = points[_CENTRE], points[_REACH] - points[_CENTRE]
+    used = np.c_[points, expit(landmarks[:, 3])][blazepose.order.numpy()]
+    return np.concatenate([(used[0:6:2] + used[1:6:2]) / 2, used[6:]])  # three joints lie between two
 
 
 def reference(folder: Path, tracks: Sequence[Track]) -> tuple[Floats, Floats]:
     """Triangulate the person of one track in each video, at the fusion's ticks."""
     times_s = np.arange(round(max(track.end_s for track in tracks) * RATE_HZ) + 1) / RATE_HZ
     blazepose = BlazePose(WEIGHTS.fetch(Runtime().models_dir), heatmaps=False)
-    found = [sharp_joints(blazepose, *each, times_s) for each in zip(videos_in(folder), tracks, strict=True)]
-    points, visibility = (np.stack(part, axis=2) for part in zip(*found, strict=True))
-    return triangulate(read_projections(next(folder.glob("*.toml"))), points, visibility)
+    found = np.empty((len(times_s), JOINTS, len(tracks), 3))
+    for camera, (video, track) in enumerate(zip(map(Video, videos_in(folder)), tracks, strict=True)):
+        for tick, time_s in enumerate(times_s.clip(0, track.end_s)):
+            image = next(video.frames(time_s - 0.5 / video.fps)).image
+            box = track.boxes[np.abs(track.times_s - time_s).argmin()]
+            found[tick, :, camera] = sharp_joints(blazepose, image, box)
+    return triangulate(read_projections(next(folder.glob("*.toml"))), found[..., :2], found[..., 2])
 
 
 def main(folder: Path) -> None:

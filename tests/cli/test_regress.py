@@ -82,6 +82,7 @@ def test_the_output_takes_the_form_of_its_name(rig, tmp_path, name, start):
             lambda take: (take / "poses.csv").write_text(poses_csv(BOXING[1:])),
             "44 poses, but the videos have 45",
         ),
+        (lambda take: (take / "poses.csv").write_text(poses_csv(BOXING[[0] * 45])), "nothing moves"),
         (lambda take: (take / "poses.csv").unlink(), "poses.csv cannot be read"),
     ],
 )

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from pydantic import TypeAdapter
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from crossview.arrays import Floats, Pixels
 from crossview.multiview.angles import to_angles, to_positions
@@ -20,6 +20,7 @@ from crossview.multiview.regression.regressors import (
     gaussian_process,
     learn_parameters,
     to_targets,
+    varying,
 )
 from crossview.multiview.regression.table import POSES_FILE, RigError, Unit, Up, read_poses
 from crossview.multiview.regression.takes import read_backgrounds, read_windows
@@ -97,10 +98,11 @@ class RigModel:
         windows, poses = training_frames(takes, backgrounds, length, up, on_frame)
         encoder = Encoder.learn([window for views in windows for window in views], feature)
         features = np.array([np.concatenate([encoder.encode(view) for view in views]) for views in windows])
-        if not np.ptp(features, axis=0).any():
-            raise RigError("nothing moves in the takes")
+        targets = to_targets(to_angles(poses))
+        if not (varying(features).any() and varying(targets).any()):
+            raise RigError("nothing moves in the takes' videos, or in their poses")
         reduction = Reduction.learn(features)
-        inputs, targets = reduction(features), to_targets(to_angles(poses))
+        inputs = reduction(features)
         parameters = learn_parameters(inputs, targets)
         return cls(backgrounds, encoder, reduction, inputs, targets, parameters, bone_lengths(poses).mean(0))
 
@@ -147,9 +149,10 @@ class RigModel:
     def load(cls, path: Path) -> Self:
         try:
             with safe_open(path, "numpy") as file:
-                text, arrays = file.metadata() or {}, {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+                text = file.metadata() or {}
             if text["format"] != _FORMAT:
                 raise ValueError(text["format"])
+            arrays = load_file(path)
             cameras = sorted(name for name in arrays if name.startswith(_BACKGROUND))
             feature: Feature = TypeAdapter(Feature).validate_python(text["feature"])
             return cls(
