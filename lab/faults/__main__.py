@@ -13,7 +13,7 @@ from lab.faults.run import run_faults
 def main(
     set_up: Annotated[SetUp, typer.Argument(help="sqlite has a folder, and postgres has S3.")] = "postgres",
     clips: Annotated[int, typer.Option(min=1)] = 500,
-    batch: Annotated[int, typer.Option(min=1, help="Clips to each fault.")] = 10,
+    batch: Annotated[int, typer.Option(min=1, help="Clips to each fault.")] = 20,
     outage_s: Annotated[float, typer.Option(help="The longest that a server stays away.")] = 15,
     pairs: Annotated[Path, typer.Option(help="The clips are its first video's first second.")] = Path(
         "samples/pairs"
