@@ -9,7 +9,8 @@ from crossview.models import Network
 from crossview.tracking.boxes import areas, centres
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops, cut
 
-_SURELY_SOMEONE = 0.9  # BlazePose's score
+_LIKELY, _CERTAIN = 0.9, 0.9995  # BlazePose's scores
+_LEAST_SHARE = 0.16  # of the looks that must be likely, if none is certain
 _LOOKS = 24  # at most, before the answer is nobody
 
 
@@ -25,11 +26,22 @@ def whole_frames(times_s: Floats, frames: Sequence[Pixels], blazepose: Network) 
     box, window = np.array([0.0, 0, width, height]), np.array([(width - span) / 2, 0, span, height])
     ready = (width, height) == (CROP_WIDTH, CROP_HEIGHT)
     images = np.stack(frames if ready else [cut(frame, window) for frame in frames])
-    # Stepping by the golden ratio spreads the first looks over the clip, and one is usually enough.
-    looks = dict.fromkeys(((0.5 + 0.618 * np.arange(_LOOKS)) % 1 * len(images)).astype(int).tolist())
-    if not any(blazepose(images[look, None])[3][0] >= _SURELY_SOMEONE for look in looks):
+    if not _anyone(images, blazepose):
         return []
     return [Crops(times_s, np.tile(box, (len(images), 1)), np.tile(window, (len(images), 1)), images)]
+
+
+def _anyone(images: Pixels, blazepose: Network) -> bool:
+    """BlazePose finds a body in about one empty picture in twenty, but is not certain of it."""
+    # Stepping by the golden ratio spreads the first looks over the clip, and those are usually enough.
+    looks = dict.fromkeys(((0.5 + 0.618 * np.arange(_LOOKS)) % 1 * len(images)).astype(int).tolist())
+    likely = 0
+    for look in looks:
+        score = blazepose(images[look, None])[3][0]
+        likely += score >= _LIKELY
+        if score >= _CERTAIN or likely >= _LEAST_SHARE * len(looks):
+            return True
+    return False
 
 
 def main_person(people: Sequence[Sequence[Crops]], size: tuple[int, ...]) -> list[Crops]:

@@ -170,3 +170,7 @@ def test_real_head_cameras_track_others_but_not_the_wearers_limbs(analyser, shar
 def test_a_real_person_standing_still_is_not_a_poster(analyser, shared):
     [track] = analyser.analyse_piece(shared / "camera-files/one-by-one-person-detection.mp4", (26, 29))
     assert len(track) == 30
+
+
+def test_real_footage_of_nobody_has_no_main_person(analyser, shared):
+    assert analyser.analyse(shared / "camera-files/gopro-hero7.mp4", "person") == []
