@@ -81,7 +81,7 @@ def test_upload_sync_identify_and_review(page, live, tmp_path):
     expect(page.locator(".cues li")).to_contain_text(["Motion", "Pose", "Appearance"])
     (answer,) = live.items("/identifications", scene=SCENE)
     assert page.url == f"{live.server.url}/#identification={answer['id']}"
-    best = answer["probes"][0]["matches"][0]
+    best = next(each for each in answer["probes"][0]["matches"] if each["start_s"] < time_s < each["end_s"])
     found = live.get(f"/tracks/{best['track_id']}", from_s=time_s)["boxes"][0]
     assert centre(found) == pytest.approx(centre(boxes["b", person]), abs=found[2] / 2)
 

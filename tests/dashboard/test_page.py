@@ -147,7 +147,8 @@ def test_what_is_missing_or_not_allowed_is_explained(page, live, visit, scene, e
     film_team(live, scene, "a")
     page.get_by_role("button", name="Person 1").click()  # it came without a reload
     expect(page.get_by_role("heading", name="Person 1")).to_be_visible()
-    expect(page.get_by_role("button", name="Identify")).to_have_count(0)
+    expect(page.get_by_role("link", name="Show in the scene")).to_be_visible()
+    expect(page.get_by_role("button", name="Rank the candidates")).to_have_count(0)
 
     page.goto(f"{live.server.url}/#identification=unknown")
     expect(page.get_by_role("alert")).to_contain_text("There is no such identification.")

@@ -61,11 +61,11 @@ function forgetKey() {
 
 async function build(route, signal) {
   let refusal = null;
-  if (route.key)
-    await signIn(route.key).then(
-      (found) => (key = found),
-      (error) => (refusal = error),
-    );
+  try {
+    if (route.key) key = await signIn(route.key);
+  } catch (error) {
+    refusal = error;
+  }
   key ??= await currentKey();
   signal.throwIfAborted();
   if (key && refusal) complain(refusal);

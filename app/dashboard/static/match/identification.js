@@ -44,8 +44,9 @@ async function answerView(answer, context) {
   }
   const { list, panel } = await candidates(answer, probe, context);
   if (probe.reason) warnings.push(h("p.remark", `${words.decisions[probe.outcome]}. ${probe.reason}`));
-  if (probe.outcome === "no_match")
+  if (probe.outcome === "no_match") {
     warnings.push(h("p.remark", "No match was found. These are only the nearest candidates."));
+  }
   side.push(h("section.card", h("h2", "Candidates, nearest first"), list), coverage(answer));
   return [top, warnings, h(".columns", panel, h("aside", side))];
 }
@@ -93,12 +94,8 @@ async function candidates(answer, probe, { key, route, signal }) {
   }
 
   const chooser = choices(probe.matches, label, build, signal);
-  chooser.choose(
-    Math.max(
-      probe.matches.findIndex((match) => match.track_id === route.match),
-      0,
-    ),
-  );
+  const linked = probe.matches.findIndex((match) => match.track_id === route.match);
+  chooser.choose(Math.max(linked, 0));
   return chooser;
 }
 
@@ -119,7 +116,7 @@ function probeChooser(answer, chosen) {
 
 function coverage(answer) {
   const rows = Object.entries(answer.coverage).map(([camera, state]) => [
-    h("dt", camera),
+    h("dt", `Camera ${camera}`),
     h("dd", words.coverage[state]),
   ]);
   return rows.length > 0 && h("section.card", h("h2", "Where it looked"), h("dl", rows));

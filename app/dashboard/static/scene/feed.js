@@ -71,7 +71,8 @@ export class Feed extends EventTarget {
   async #loadScene() {
     const [scene, { cameras }] = await Promise.all([this.#get(""), this.#get("/footage")]);
     this.scene = scene;
-    this.footage = new Map(Object.entries(cameras).map(([name, stretches]) => [name, stretches.map(timed)]));
+    const names = scene.cameras.map(({ name }) => name).filter((name) => Object.hasOwn(cameras, name));
+    this.footage = new Map(names.map((name) => [name, cameras[name].map(timed)]));
     const all = [...this.footage.values()];
     if (!all.length) return;
     this.#clock.setRange(

@@ -65,7 +65,7 @@ function cameraGrid(parts) {
   const tiles = new Map();
   function update() {
     const { footage } = parts.feed;
-    for (const name of [...footage.keys()].sort().filter((each) => !tiles.has(each))) {
+    for (const name of [...footage.keys()].filter((each) => !tiles.has(each))) {
       tiles.set(name, grid.appendChild(cameraTile(name, parts)));
     }
     tiles.forEach((tile, name) => (tile.hidden = !footage.has(name)));

@@ -55,12 +55,14 @@ export async function personView({ route, key, signal, locate }) {
       return closeUp(clock, moments, tracks[index], timeOf, options, h("strong", `Camera ${view.camera}`));
     });
     const watch = h("a.button", { href: href({ scene: person.scene, t: start }) }, "Show in the scene");
-    return [stage(clock, options, closeUps, ...fusedPose(person, clock)), h(".actions", watch)];
+    const onclick = action(() => identify({ track_id: chosen.track_id }, shown));
+    const find =
+      may(key, "identify") && h("button.primary", { onclick }, icon("search"), "Rank the candidates");
+    return [stage(clock, options, closeUps, ...fusedPose(person, clock)), h(".actions", find, watch)];
   }
 
   const { list, panel, choose } = choices(appearances.items, label, build, signal);
   choose(0);
-  const find = action(() => identify({ person_id: person.id }, signal));
   const seen = `${count(person.track_ids.length, "track")} in ${count(person.cameras.length, "camera")}`;
   return h(
     ".page",
@@ -74,7 +76,6 @@ export async function personView({ route, key, signal, locate }) {
           `person-${person.number}.${kind}`,
         ),
       ),
-      may(key, "identify") && h("button.primary", { onclick: find }, icon("search"), "Identify"),
     ),
     h(".columns", panel, h("aside", h("section.card", h("h2", "Appearances"), list))),
   );
