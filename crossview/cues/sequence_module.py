@@ -6,21 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from crossview.cues.sizes import (
-    APPEARANCE,
-    FRAME_FEATURES,
-    FRAME_POINTS,
-    JOINT_FEATURES,
-    LOOK_FEATURES,
-    MOTION,
-)
+from crossview.cues import sizes
 from crossview.skeleton import JOINTS
 
 _WIDTH = 256
 _DILATIONS = (1, 2, 4, 8, 1, 2)  # 18 moments, 1.2 to 1.8 s, on each side
 _ATTENDS_AFTER = (1, 3)
 _ATTENTION_REACH = 30  # moments
-_HEADS = (3 * JOINTS, JOINTS, JOINTS, 2 * JOINTS, 2, 4, 4, MOTION, 1, 1)
+_HEADS = (3 * JOINTS, JOINTS, JOINTS, 2 * JOINTS, 2, 4, 4, sizes.MOTION, 1)
 
 
 class SequenceOutputs(NamedTuple):
@@ -42,12 +35,16 @@ class SequenceNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.entry = _perceptron(FRAME_FEATURES + LOOK_FEATURES + JOINT_FEATURES + 1, 384, _WIDTH)
+        self.entry = _perceptron(
+            sizes.FRAME_FEATURES + sizes.LOOK_FEATURES + sizes.JOINT_FEATURES + 1, 384, _WIDTH
+        )
         self.blocks = nn.ModuleList()
         for index, dilation in enumerate(_DILATIONS):
             self.blocks.extend([_Convolution(dilation), *([_Attention()] if index in _ATTENDS_AFTER else [])])
         self.heads = nn.Sequential(nn.LayerNorm(_WIDTH), _perceptron(_WIDTH, 384, sum(_HEADS)))
-        self.look = nn.Sequential(nn.Linear(LOOK_FEATURES, 256), nn.GELU(), _perceptron(256, 256, APPEARANCE))
+        self.look = nn.Sequential(
+            nn.Linear(sizes.PARTS * sizes.COLOUR, 256), nn.GELU(), _perceptron(256, 256, sizes.APPEARANCE)
+        )
 
     def forward(self, features: Tensor, looks: Tensor, joints: Tensor, steps_s: Tensor) -> SequenceOutputs:
         """Takes `FrameEncoder`'s outputs, BlazePose's, and steps [N, T] that are 0 on padding."""
@@ -56,17 +53,21 @@ class SequenceNetwork(nn.Module):
         state = self.entry(torch.cat([features, looks, joints, (steps_s - 0.08) * 50], 2))
         for block in self.blocks:
             state = block(state, real)
-        pose, error, visible, points, heading, velocity, velocity_error, motion, moves, shows = self.heads(
-            state
-        ).split(_HEADS, 2)
+        heads = self.heads(state).split(_HEADS, 2)
+        pose, error, visible, points, heading, velocity, velocity_error, motion, shows = heads
+        # Motion counts as far as the joints are in view and the body in view is the right person's.
+        shows = shows.sigmoid()
+        in_view = ((0.3 + 0.7 * visible.sigmoid().mean(2, keepdim=True)) * (0.3 + 0.7 * shows)).detach()
+        # Appearance rests on colour alone: textures learned on rendered people mislead on real ones.
+        colours = looks.unflatten(2, (sizes.PARTS, -1))[..., : sizes.COLOUR].flatten(2)
         return SequenceOutputs(
             pose.unflatten(2, (JOINTS, 3)) / 2,
             error - 2,
             visible,
-            (features[..., FRAME_POINTS] + points / 4).unflatten(2, (JOINTS, 2)),
+            (features[..., sizes.FRAME_POINTS] + points / 4).unflatten(2, (JOINTS, 2)),
             heading,
-            functional.normalize(motion, dim=2, eps=1e-4) * moves.sigmoid() * real,
-            functional.normalize(self.look(looks), dim=2, eps=1e-4) * shows.sigmoid() * real,
+            functional.normalize(motion, dim=2, eps=1e-4) * in_view * real,
+            functional.normalize(self.look(colours), dim=2, eps=1e-4) * shows * real,
             velocity,
             velocity_error - 1,
         )

@@ -15,6 +15,7 @@ from crossview.cues.windows import WINDOW, in_windows, steps_s
 from crossview.methods import VERSIONS
 from crossview.models import Runtime
 from crossview.models.blazepose import load_blazepose
+from crossview.pose.sharpen import sharpened
 from crossview.skeleton import Joint
 from crossview.track import Track
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
@@ -48,22 +49,28 @@ class Learned:
         joints = np.zeros((len(images), JOINT_FEATURES), np.float32)
         with ThreadPoolExecutor(self._threads) as pool:  # beside a GPU, the flow would be the slow part
             flows = pool.map(crop_flow, (crops.images for crops in people))
-            joints[due] = joint_features(*self._blazepose(images[due]))
+            detected, world, visibility, score = self._blazepose(images[due])
+            joints[due] = joint_features(detected, world, visibility, score)
             flow = np.concatenate(list(flows), dtype=np.float32)
         ends = np.cumsum([len(crops.images) for crops in people])[:-1]
         measured = [np.split(values, ends) for values in (*self._frames(images, flow), joints)]
         inputs = list(zip(*measured, (steps_s(crops.times_s) for crops in people), strict=True))
-        return list(map(self._track, people, in_windows(self._sequence, inputs)))
+        due_ends = np.cumsum(due)[ends - 1]
+        sightings = (np.split(values, due_ends) for values in (detected, visibility * score[:, None]))
+        return list(map(self._track, people, in_windows(self._sequence, inputs), *sightings))
 
-    def _track(self, crops: Crops, outputs: tuple[Floats, ...]) -> Track:
+    def _track(self, crops: Crops, outputs: tuple[Floats, ...], detected: Floats, trust: Floats) -> Track:
         pose, log_error, visible, keypoints, heading, motion, appearance, *_ = outputs
+        weights = confidence(np.exp(log_error), expit(visible))
+        # Where the network is unsure it gives the usual pose, and BlazePose does better.
+        keypoints = sharpened((keypoints + 1) * HALF_CROP, weights, detected, trust, JOINTS_EVERY)
         return Track(
             version=self.version,
             times_s=crops.times_s,
             boxes=crops.boxes,
-            keypoints=crops.to_frame((keypoints + 1) * HALF_CROP),
+            keypoints=crops.to_frame(keypoints),
             pose=pose - pose[:, Joint.PELVIS, None],
-            confidence=confidence(np.exp(log_error), expit(visible)),
+            confidence=weights,
             heading=np.arctan2(heading[:, 1], heading[:, 0]),
             motion=motion,
             appearance=appearance,

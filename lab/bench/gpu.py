@@ -79,7 +79,9 @@ def _report(name: str, method: Learned, runtime: Timed, crops: list[Crops]) -> N
 
 def _crops(people: int) -> list[Crops]:
     """Drifting textures, which cost the flow and the networks as much as people do."""
-    noise = np.random.default_rng(0).integers(0, 256, (CROP_HEIGHT + people, CROP_WIDTH + _MOMENTS, 3), np.uint8)
+    noise = np.random.default_rng(0).integers(
+        0, 256, (CROP_HEIGHT + people, CROP_WIDTH + _MOMENTS, 3), np.uint8
+    )
     views = np.lib.stride_tricks.sliding_window_view(cv2.blur(noise, (3, 3)), (CROP_HEIGHT, CROP_WIDTH, 3))
     times_s, boxes = np.arange(_MOMENTS) / 12.5, np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (_MOMENTS, 1))
     return [Crops(times_s, boxes, boxes, views[person, :_MOMENTS, 0].copy()) for person in range(people)]

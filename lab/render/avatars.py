@@ -42,6 +42,12 @@ class Avatar:
     mesh: Mesh
     joints: Floats
 
+    @property
+    def skin(self) -> Floats:
+        """The colour [3] of the hands."""
+        hands = np.abs(self.mesh.vertices[:, 0]) > self.joints[Joint.LEFT_WRIST, 0] + 0.03
+        return np.asarray(np.median(self.mesh.colours[hands], axis=0))
+
 
 def load_avatars(folder: Path, split: Split, cell_m: float) -> list[Avatar]:
     """The split's avatars, with vertices merged to about one in each `cell_m` cube."""

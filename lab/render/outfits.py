@@ -37,7 +37,7 @@ def dress(rng: np.random.Generator, avatar: Avatar, kit: Floats) -> Avatar:
     mesh, joints = avatar.mesh, avatar.joints
     x, y, _ = mesh.vertices.T
     hips, wrist = joints[Joint.PELVIS, 1], joints[Joint.LEFT_WRIST, 0]
-    skin = np.median(mesh.colours[np.abs(x) > wrist + 0.03], axis=0)
+    skin = avatar.skin
     top_colour, bottom_colour = kit
     coat = rng.random() < (0.65 if top_colour.max() < 0.3 else 0.3)
     sleeve = wrist if coat or rng.random() < 0.5 else rng.uniform(0.2, 0.45)

@@ -39,7 +39,7 @@ def render_pairs(source: Path, folder: Path, pairs: int = 208, hard: bool = Fals
             conditions = Conditions(bearing + turn, rng.uniform(100, 250), True, *crowd)
             shot = shoot(rng, subject, extras[: conditions.extras], cast.photos, FPS, conditions)
             write_video(folder / f"{pair:03d}_{camera}.mp4", shot.images, FPS, quality=20)
-        np.savez(truth, pose=shot.pose.astype(np.float16), avatar=people[0].name)
+        np.savez(truth, pose=shot.pose.astype(np.float16), avatar=people[0].name, skin=people[0].skin.mean())
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
 from lab.render.cast import Cast
 from lab.train.episodes import FRAMES, Event
 
+# The only two numbers here that were chosen on real footage: real clothes are more alike than rendered ones,
+# and real people's movements less.
+_REAL_GAINS = {("learned", "motion"): 1.4, ("learned", "appearance"): 0.6}
 _PEOPLE = 8
 _LENGTHS = (6, 12, 24, FRAMES, FRAMES)  # moments compared, so that the fit learns what brevity costs
 
@@ -36,10 +39,9 @@ def calibrate(source: Path, method: MethodName, events: int = 40, seed: int = 0)
     distances, evidence_s, same = map(np.concatenate, zip(*trials, strict=True))
     path = WEIGHTS_DIR / "calibration.json"
     constants = json.loads(path.read_text())
-    constants[method] = {
-        cue: {name: float(f"{value:.3g}") for name, value in scale.items()}
-        for cue, scale in asdict(fit(distances, evidence_s, same)).items()
-    }
+    for cue, scale in asdict(fit(distances, evidence_s, same)).items():
+        scale["gain"] *= _REAL_GAINS.get((method, cue), 1)
+        constants[method][cue] = {name: float(f"{value:.3g}") for name, value in scale.items()}
     path.write_text(json.dumps(constants, indent=2) + "\n")
 
 
@@ -63,9 +65,13 @@ def fit(distances: Floats, evidence_s: Floats, same: Bools) -> Calibration:
 
     scales = Calibration(*map(alone, range(len(CUES))))
     support = scales.support(distances, evidence_s)
-    shares = minimize(lambda shares: loss(support @ shares), np.ones(len(CUES)), bounds=[(0.15, 1)] * len(CUES)).x
+    shares = minimize(
+        lambda shares: loss(support @ shares), np.ones(len(CUES)), bounds=[(0.15, 1)] * len(CUES)
+    ).x
     pairs = zip(shares.tolist(), scales.scales, strict=True)
-    return Calibration(*(CueScale(share * scale.gain, scale.neutral, scale.prior_s) for share, scale in pairs))
+    return Calibration(
+        *(CueScale(share * scale.gain, scale.neutral, scale.prior_s) for share, scale in pairs)
+    )
 
 
 def _trials(rng: np.random.Generator, cast: Cast, method: Method) -> Iterator[tuple[Floats, Floats, Bools]]:
@@ -73,11 +79,14 @@ def _trials(rng: np.random.Generator, cast: Cast, method: Method) -> Iterator[tu
     event, whole = Event(rng, cast, _PEOPLE), np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (FRAMES, 1))
     cameras = [list(map(event.film, event.people, event.movements)) for _ in range(2)]
     probes, others = (
-        method.describe([Crops(times_s, whole, whole, shot.images) for times_s, shot in shots]) for shots in cameras
+        method.describe([Crops(times_s, whole, whole, shot.images) for times_s, shot in shots])
+        for shots in cameras
     )
     for length in _LENGTHS:
         for index, probe in enumerate(probes):
-            start = rng.integers(max(FRAMES * 2 // 3 - length, 0) + 1)  # where every frame rate still has frames
+            start = rng.integers(
+                max(FRAMES * 2 // 3 - length, 0) + 1
+            )  # where every frame rate still has frames
             found = compare(_placed(probe[start : start + length]), list(map(_placed, others)), align="clock")
             yield found.distances, found.evidence_s, found.index == index
 

@@ -16,7 +16,8 @@ FRAMES = 48
 Episode = list[tuple[Floats, Shot]]  # each shot with its times
 
 _RATES = (10, 10, 12, 12.5, 12.5, 12.5, 15, 15, 16)  # what analysis makes of 10 to 120 fps
-_DURATION_S = FRAMES / min(_RATES) + 0.3
+_LATEST_START_S = 1.4  # two cameras never pick a person up at the same moment
+_DURATION_S = _LATEST_START_S + FRAMES / min(_RATES)
 _ACTIVITIES: dict[Activity, float] = {"walk": 0.52, "stand": 0.14, "sport": 0.18, "any": 0.16}
 # Few kinds of light, so that a batch holds many different people under each.
 _LIGHTS = (*[(1, 1, 1)] * 10, (0.45, 0.6, 0.85), (0.85, 0.72, 0.55), (0.6, 0.6, 0.6))
@@ -45,7 +46,7 @@ class Event:
         """One shot, with a camera, surroundings and frame rate of its own, and its times."""
         rng = self._rng
         fps, conditions = float(rng.choice(_RATES)), self._conditions()
-        times_s = rng.uniform(0.05, 0.15) + np.arange(FRAMES) / fps
+        times_s = rng.uniform(0.05, _LATEST_START_S) + np.arange(FRAMES) / fps
         true_s = self._playback * (times_s + rng.normal(0, 0.012))  # clocks never quite agree
         chosen = [self._extras[index] for index in rng.permutation(_EXTRAS)[: conditions.extras]]
         subject, *extras = (animate(who, does(true_s)) for who, does in [(person, movement), *chosen])

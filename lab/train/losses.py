@@ -1,7 +1,7 @@
 """What the networks are trained to do. Shots come in fours; see `episodes`."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from crossview.cues.flow import FLOW_HEIGHT, FLOW_WIDTH
@@ -10,8 +10,9 @@ from crossview.cues.sequence_module import SequenceOutputs
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH
 from lab.train.pool import Batch
 
-_GRID_HZ, _GRID_MOMENTS, _GRID_START_S = 15, 57, 0.15
-_SPANS = ((6, 3), (18, 3), (42, 3))  # moments compared at once, and between one span and the next
+_GRID_HZ, _GRID_MOMENTS, _GRID_START_S = 15, 69, 0.4
+_SPANS, _SPAN_STRIDE = (6, 18, 39), 3  # moments compared at once, and from one span to the next
+_MOTION_GAIN, _APPEARANCE_GAIN = 30, 14
 _TRIPLET_MARGIN = 0.3
 
 
@@ -64,47 +65,57 @@ def body_losses(outputs: SequenceOutputs, batch: Batch, real: Tensor) -> dict[st
     }
 
 
-class Contrast(nn.Module):
-    """Picks each shot's partner from the batch by the score that `crossview.matching` will use."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.log_gains = nn.Parameter(torch.tensor([2.5, 2.5]))
-
-    def forward(self, motion: Tensor, appearance: Tensor, times_s: Tensor) -> dict[str, Tensor]:
-        motion_gain, appearance_gain = self.log_gains.exp().clamp(max=30)
-        losses = {}
-        grid = on_grid(motion, times_s)
-        weights = grid.square().sum(2).add(1e-8).sqrt()
-        for length, stride in _SPANS:
-            # Spans of the same movement at other times are rivals too: only the instant tells them apart.
-            one, other = _partners(grid.unfold(1, length, stride).flatten(2), 1)
-            weight, other_weight = _partners(weights.unfold(1, length, stride), 1)
-            evidence = weight @ other_weight.T
-            scores = motion_gain * (one @ other.T - 0.5 * evidence) / (evidence + 0.1 * _GRID_HZ)
-            losses[f"motion_{length}"] = 0.4 * _choose_partner(scores)
-        for name, span in (("appearance", slice(None)), ("appearance_brief", slice(8, 16))):
-            one, other = _partners(functional.normalize(appearance[:, None, span].sum(2), dim=2, eps=1e-3), 0)
-            losses[name] = 0.5 * _choose_partner(appearance_gain * one @ other.T)
-        # Left alone, every weight drifts to 1. With a budget, they go to the moments that tell the most.
-        losses["budget"] = sum(5 * (rows.norm(dim=2).mean() - 0.6).square() for rows in (motion, appearance))
-        return losses
+def contrast_losses(motion: Tensor, appearance: Tensor, times_s: Tensor) -> dict[str, Tensor]:
+    """Pick each shot's partner from the batch, by the score that `crossview.matching` will use."""
+    losses = {}
+    for length in _SPANS:
+        spans = _Spans(motion, times_s, length)
+        scores = _MOTION_GAIN * (spans.products - 0.5 * spans.evidence) / (spans.evidence + 0.1 * _GRID_HZ)
+        missed = _missed(scores.masked_fill(~spans.rivals, -1e4))
+        losses[f"motion_{length}"] = 0.6 * (missed * spans.shared).sum() / spans.shared.sum().clamp(min=1)
+    glimpse = (
+        appearance * ((times_s - times_s[:, 16:17] - torch.rand_like(times_s[:, :1])).abs() < 0.4)[..., None]
+    )
+    for name, rows in (("appearance", appearance), ("appearance_brief", glimpse)):
+        one, other = _partners(functional.normalize(rows.sum(1, keepdim=True), dim=2, eps=1e-3), 0)
+        losses[name] = 0.5 * _missed(_APPEARANCE_GAIN * one @ other.T).mean()
+    # Only relative weights matter to that loss, so this sets their scale.
+    losses["budget"] = 5 * (appearance.norm(dim=2).mean() - 0.55).square()
+    return losses
 
 
 def triplet_losses(motion: Tensor, appearance: Tensor, times_s: Tensor) -> dict[str, Tensor]:
     """The hinge loss of method `paper`'s cues, over every triplet of the batch that breaks the margin."""
-    vectors = {
-        "paper_motion": (on_grid(motion, times_s).unfold(1, 14, 14)[:, :3].flatten(2), 1),
-        "paper_appearance": (appearance.sum(1, keepdim=True), 0),
+
+    def hinge(likeness: Tensor, counted: Tensor | float) -> Tensor:
+        others = 1 - torch.eye(len(likeness), device=likeness.device)
+        breaches = (likeness - likeness.diagonal()[:, None] + _TRIPLET_MARGIN).relu() * others * counted
+        return 3 * breaches.sum() / (breaches > 0).sum().clamp(min=1)
+
+    spans = _Spans(motion, times_s, _SPANS[1])
+    one, other = _partners(functional.normalize(appearance.sum(1, keepdim=True), dim=2, eps=1e-3), 0)
+    return {
+        "paper_motion": hinge(spans.products / (spans.evidence + 1), spans.rivals * spans.shared[:, None]),
+        "paper_appearance": hinge(one @ other.T, 1.0),
     }
-    losses = {}
-    for name, (rows, axis) in vectors.items():
-        one, other = _partners(functional.normalize(rows, dim=2, eps=1e-3), axis)
-        likeness = one @ other.T
-        rivals = 1 - torch.eye(len(one), device=one.device)
-        breaches = (likeness - likeness.diagonal()[:, None] + _TRIPLET_MARGIN).relu() * rivals
-        losses[name] = 3 * breaches.sum() / (breaches > 0).sum().clamp(min=1)
-    return losses
+
+
+class _Spans:
+    """Every span of the first shots of each movement against every span of the second: [S, S].
+
+    The diagonal holds the same movement at the same time. Rivals are at nearly that time, the same movement
+    included. Were they at any time, a network could win by counting the moments since its clip began.
+    """
+
+    def __init__(self, motion: Tensor, times_s: Tensor, length: int) -> None:
+        grid = on_grid(motion, times_s)
+        weights = grid.square().sum(2).add(1e-8).sqrt().unfold(1, length, _SPAN_STRIDE)
+        one, other = _partners(grid.unfold(1, length, _SPAN_STRIDE).flatten(2), 1)
+        weight, other_weight = _partners(weights, 1)
+        self.products, self.evidence = one @ other.T, weight @ other_weight.T
+        self.shared = (weight * other_weight > 1e-3).float().mean(1) > 0.6  # [S] whether both were filming
+        place = torch.arange(len(one), device=one.device) % weights.shape[1]
+        self.rivals = (place[:, None] - place).abs() <= 2
 
 
 def on_grid(rows: Tensor, times_s: Tensor) -> Tensor:
@@ -120,5 +131,6 @@ def _partners(rows: Tensor, axis: int) -> tuple[Tensor, Tensor]:
     return one.flatten(0, 2), other.flatten(0, 2)
 
 
-def _choose_partner(scores: Tensor) -> Tensor:
-    return -(scores.log_softmax(0).diagonal().mean() + scores.log_softmax(1).diagonal().mean()) / 2
+def _missed(scores: Tensor) -> Tensor:
+    """[N] the cross-entropy of choosing the diagonal, both ways round."""
+    return -(scores.log_softmax(0).diagonal() + scores.log_softmax(1).diagonal()) / 2

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from crossview.cues.frame_module import FrameEncoder
@@ -11,7 +11,7 @@ from crossview.cues.paper_module import PaperNetworks
 from crossview.cues.sequence_module import SequenceNetwork, SequenceOutputs
 from crossview.cues.sizes import PARTS, TEXTURE
 from lab.train.augment import Augment
-from lab.train.losses import Contrast, body_losses, frame_losses, triplet_losses
+from lab.train.losses import body_losses, contrast_losses, frame_losses, triplet_losses
 from lab.train.pool import Batch
 
 
@@ -19,7 +19,7 @@ class Networks(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.frame, self.sequence, self.paper = FrameEncoder(), SequenceNetwork(), PaperNetworks()
-        self.augment, self.contrast = Augment(), Contrast()
+        self.augment = Augment()
 
     def frame_pass(self, batch: Batch) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         with _half_precision(batch):
@@ -41,16 +41,19 @@ class Networks(nn.Module):
         with _half_precision(batch):
             outputs = self.sequence(features * kept(0.96), looks, joints, steps_s)
         outputs = SequenceOutputs(*(output.float() for output in outputs))
-        contrast: dict[str, Tensor] = self.contrast(outputs.motion, outputs.appearance, batch["times_s"])
+        contrast = contrast_losses(outputs.motion, outputs.appearance, batch["times_s"])
         return body_losses(outputs, batch, steps_s > 0) | contrast
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """Named losses. A name that starts with an underscore is a figure to watch, not a loss."""
         batch, times_s = self.augment(batch), batch["times_s"]
         shots, frames = times_s.shape
-        # One shot in eight ends early, as short tracks do.
+        # Shots start a little late, and one in eight ends early, as short tracks do.
+        moments = torch.arange(frames, device=times_s.device) - torch.randint(
+            6, (shots, 1), device=times_s.device
+        )
         lengths = torch.randint(3, 8 * frames, (shots, 1), device=times_s.device)
-        steps_s = times_s[:, :2].diff() * (torch.arange(frames, device=times_s.device) < lengths)
+        steps_s = times_s[:, :2].diff() * (moments >= 0) * (moments < lengths)
         features, looks, losses = self.frame_pass(batch)
         paper = self.paper(batch["flow"].float(), batch["colour_texture"].float(), steps_s)
         return (
@@ -61,17 +64,24 @@ class Networks(nn.Module):
 
     def save(self, folder: Path) -> None:
         """Write the files that the package ships, in half precision."""
-        modules = {"learned-frame": self.frame, "learned-sequence": self.sequence, "paper-cues": self.paper}
-        for name, module in modules.items():
+        for name, module in self._files().items():
             state = {
                 key: value.half() if value.is_floating_point() else value
                 for key, value in module.state_dict().items()
             }
             save_file(
                 {key: value.cpu().contiguous() for key, value in state.items()},
-                folder / f"{name}.safetensors",
+                folder / name,
             )
+
+    def load(self, folder: Path) -> None:
+        for name, module in self._files().items():
+            module.load_state_dict(load_file(folder / name))
+
+    def _files(self) -> dict[str, nn.Module]:
+        modules = {"learned-frame": self.frame, "learned-sequence": self.sequence, "paper-cues": self.paper}
+        return {f"{name}.safetensors": module for name, module in modules.items()}
 
 
 def _half_precision(batch: Batch) -> torch.autocast:
-    return torch.autocast(batch["images"].device.type, torch.bfloat16)
+    return torch.autocast(batch["times_s"].device.type, torch.bfloat16)

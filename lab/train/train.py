@@ -17,8 +17,8 @@ from lab.train.optimiser import Optimiser, Replayed
 from lab.train.pool import Pool
 
 _SAVE_EVERY_S = 20
-_WARM_UP_STEPS = 200
-_COOL_DOWN = 0.8  # the share of the time over which the learning rate falls to 0
+_WARM_UP_STEPS = 150
+_COOL_DOWN = 0.9  # the share of the time over which the learning rate falls to 0
 
 
 def train(
@@ -28,6 +28,7 @@ def train(
     episodes: int = 32,
     capacity: int = 2000,
     rate: float = 1.5e-3,
+    start_from: Path | None = None,
     device: Device = "auto",
     seed: int = 0,
 ) -> None:
@@ -41,14 +42,14 @@ def train(
     for layer in networks.modules():
         if isinstance(layer, torch.nn.Conv2d):
             layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    if start_from:
+        networks.load(start_from)
     optimiser, checkpoint = Optimiser(networks, rate), run / "checkpoint.pt"
     step, spent_s = _resume(checkpoint, networks, optimiser)
     if runtime.device == "cuda":
         torch.backends.cudnn.benchmark = True
         torch.set_float32_matmul_precision("high")
-        networks.augment.compile()
-        for name in ("frame_pass", "sequence_pass"):
-            setattr(networks, name, torch.compile(getattr(networks, name)))
+        networks.frame_pass = torch.compile(networks.frame_pass)  # type: ignore[method-assign]
 
     pool = Pool(shards, load_blazepose(runtime), runtime.device, capacity)
     while pool.added < episodes:
