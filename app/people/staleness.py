@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 from app.jobs import enqueue
 from app.people.jobs import REGROUP_PEOPLE
 from app.people.tables import FusedPose, Membership, Person, Regrouping
-from app.tables import PENDING, Clip, TrackRow
-from app.tracks.index import clips_in
+from app.tables import PENDING, Camera, Clip, TrackRow
+from app.tracks.index import tracks_in
+from crossview.matching.people import STRETCH_S
 
 _WHILE_ANALYSING_S = 10.0  # more tracks are on their way, and analysis needs the processor more
 
@@ -19,13 +20,17 @@ UNCOUNTED = ~sa.exists().where(Membership.track_id == TrackRow.id)
 
 
 def clip_unsettled(session: Session, clip: Clip) -> None:
-    """A clip's tracks came, moved or are going: regroup them, and their people's tracks of that time."""
-    people = sa.select(TrackRow.person_id).where(TrackRow.clip_id == clip.id)
+    """A clip's tracks came, moved or are going: regroup them, and the others that they bear on."""
     span = clip.placed_at, clip.placed_at + clip.duration_s
-    meanwhile = sa.select(Clip.id).join(Clip.camera).where(clips_in(clip.scene_id, span))
-    linked = sa.select(TrackRow.id).where(TrackRow.person_id.in_(people), TrackRow.clip_id.in_(meanwhile))
-    session.execute(sa.delete(Membership).where(Membership.track_id.in_(linked)))
-    session.execute(sa.delete(FusedPose).where(FusedPose.person_id.in_(people)))
+    meanwhile = (
+        sa.select(TrackRow.id).join_from(Camera, Clip).join(TrackRow).where(tracks_in(clip.scene_id, span))
+    )
+    people = sa.select(TrackRow.person_id).where(TrackRow.clip_id == clip.id).correlate(None)
+    if any(session.scalars(people).all()):
+        _uncount(session, meanwhile.where(TrackRow.person_id.in_(people)))
+        session.execute(sa.delete(FusedPose).where(FusedPose.person_id.in_(people)))
+    if clip.duration_s > STRETCH_S:  # its tracks may outlast the stretch that is regrouped for them
+        _uncount(session, meanwhile.where(Clip.placed_at + TrackRow.start_s >= span[0]))
     pending = sa.exists().where(Clip.scene_id == clip.scene_id, Clip.status.in_(PENDING))
     busy = session.scalar(sa.select(pending.where(Clip.camera_id.is_not(None))))
     queue_regrouping(session, clip.scene_id, _WHILE_ANALYSING_S if busy else 0)
@@ -34,7 +39,8 @@ def clip_unsettled(session: Session, clip: Clip) -> None:
 def scene_unsettled(session: Session, scene_id: str) -> None:
     people = sa.select(Person.id).where(Person.scene_id == scene_id)
     session.execute(sa.delete(FusedPose).where(FusedPose.person_id.in_(people)))
-    _unsettle(session, scene_id, TrackRow.person_id.in_(people))
+    _uncount(session, sa.select(TrackRow.id).where(TrackRow.person_id.in_(people)))
+    queue_regrouping(session, scene_id)
 
 
 def pair_unsettled(session: Session, scene_id: str, track_ids: Collection[str]) -> None:
@@ -43,14 +49,12 @@ def pair_unsettled(session: Session, scene_id: str, track_ids: Collection[str]) 
     shared = (
         sa.select(TrackRow.person_id).where(pair).group_by(TrackRow.person_id).having(sa.func.count() > 1)
     )
-    _unsettle(session, scene_id, pair | TrackRow.person_id.in_(shared.correlate(None)))
-
-
-def _unsettle(session: Session, scene_id: str, tracks: sa.ColumnElement[bool]) -> None:
-    session.execute(
-        sa.delete(Membership).where(Membership.track_id.in_(sa.select(TrackRow.id).where(tracks)))
-    )
+    _uncount(session, sa.select(TrackRow.id).where(pair | TrackRow.person_id.in_(shared.correlate(None))))
     queue_regrouping(session, scene_id)
+
+
+def _uncount(session: Session, track_ids: sa.Select[str]) -> None:
+    session.execute(sa.delete(Membership).where(Membership.track_id.in_(track_ids)))
 
 
 def queue_regrouping(session: Session, scene_id: str, delay_s: float = 0) -> None:

@@ -71,9 +71,10 @@ class Gallery:
     @cached_property
     def looks(self) -> tuple[Floats, Floats]:
         """Each camera's mean appearance [C, A], and how many tracks [C] it is the mean of."""
-        members = (self.cameras == np.arange(len(self.camera_names))[:, None]) & (self.appearance_s > 0)
-        counts = members.sum(1).astype(np.float32)
-        return ratio(members @ self.appearance, counts[:, None]), counts
+        totals = np.zeros((len(self.camera_names), self.appearance.shape[1]), np.float32)
+        np.add.at(totals, self.cameras, self.appearance)
+        counts = np.bincount(self.cameras, self.appearance_s > 0).astype(np.float32)
+        return ratio(totals, counts[:, None]), counts
 
     @property
     def nbytes(self) -> int:

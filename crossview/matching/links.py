@@ -97,10 +97,10 @@ def _reappearances(tracks: Gallery) -> Floats:
 
 
 def _looks(tracks: Gallery, clash: Bools, calibration: Calibration) -> Floats:
-    casts = {camera: colour_cast(tracks, camera, tracks) for camera in tracks.camera_names}
     support = np.empty(clash.shape)
     for at, track in enumerate(tracks.tracks):
-        found = compare(track, tracks, align="start", cues=["appearance"], cast=casts[track.camera])
+        cast = colour_cast(tracks, track.camera, tracks)
+        found = compare(track, tracks, align="start", cues=["appearance"], cast=cast)
         support[at] = calibration.support(found.distances, found.evidence_s)[:, APPEARANCE]
     support = (support + support.T) / 2
     if clash.sum() < 2 * _FEWEST_STRANGERS:

@@ -13,7 +13,6 @@ from scipy import fft
 from scipy.ndimage import map_coordinates
 
 from crossview.arrays import Floats
-from crossview.matching.alignment import support_of
 from crossview.matching.calibration import Calibration
 from crossview.matching.correlation import correlate_fully, transform
 from crossview.matching.signature import STEP_S, Placed
@@ -21,7 +20,9 @@ from crossview.matching.signature import STEP_S, Placed
 OFFSET_RATE_HZ = 60
 SOUND_RATE_HZ = 6000
 
-_PIECE_S = 4.0  # a track's evidence levels off at about this length, so each such piece counts anew
+_PIECE_S = 4.0  # tracks are weighed in pieces, since the other camera may lose or swap a person at any time
+_STANDS_OUT = 0.4
+_LEAST_SPREAD = 0.3  # so that the slight noise of people who stand still is not amplified
 _UNSEEN = 0.3  # the least chance that the other camera misses someone, however alike those it sees
 _HOP = SOUND_RATE_HZ // OFFSET_RATE_HZ
 _BAND_EDGES_HZ = np.geomspace(150, 2900, 17)
@@ -57,29 +58,50 @@ def _one_way(own: Sequence[Placed], theirs: Sequence[Placed], reach: int) -> Flo
 
 
 def _piece_curve(piece: Placed, theirs: Sequence[Placed], reach: int) -> Floats:
-    calibration = Calibration.of(piece.signature.version)
+    appearance = Calibration.of(piece.signature.version).appearance
     from_s, to_s = piece.enters_s - reach / OFFSET_RATE_HZ, piece.leaves_s + reach / OFFSET_RATE_HZ
     near = [
         other.during(from_s, to_s) for other in theirs if other.enters_s < to_s and other.leaves_s > from_s
     ]
     # For each offset: how many are in view, their odds by appearance, and those odds with motion.
     in_view, alike, in_step = np.zeros((3, 2 * reach + 1))
-    motions = transform([other.signature.rows.motion for other in near])
-    for batch, agreement, weight in correlate_fully(piece.signature.rows.motion, motions):
-        for index, support in zip(batch, support_of(agreement, weight, calibration.motion), strict=True):
-            other = near[index]
-            first_s, last_s = other.enters_s - piece.leaves_s, other.leaves_s - piece.enters_s
-            wanted = np.arange(
-                max(math.ceil(first_s * OFFSET_RATE_HZ), -reach),
-                min(math.ceil(last_s * OFFSET_RATE_HZ), reach + 1),
-            )
-            lags = (wanted / OFFSET_RATE_HZ - first_s) / STEP_S
-            looks = np.exp(calibration.appearance.support(*piece.signature.resembles(other.signature)))
-            in_view[wanted + reach] += 1
-            alike[wanted + reach] += looks
-            in_step[wanted + reach] += looks * np.exp(map_coordinates(support, [lags], float, mode="mirror"))
+    for other, support in _against_chance(piece, near):
+        first_s, last_s = other.enters_s - piece.leaves_s, other.leaves_s - piece.enters_s
+        wanted = np.arange(
+            max(math.ceil(first_s * OFFSET_RATE_HZ), -reach),
+            min(math.ceil(last_s * OFFSET_RATE_HZ), reach + 1),
+        )
+        lags = (wanted / OFFSET_RATE_HZ - first_s) / STEP_S
+        looks = np.exp(appearance.support(*piece.signature.resembles(other.signature)))
+        in_view[wanted + reach] += 1
+        alike[wanted + reach] += looks
+        in_step[wanted + reach] += looks * np.exp(map_coordinates(support, [lags], float, mode="mirror"))
     crowd = np.maximum(in_view, 1)
     return np.asarray(np.log(_UNSEEN + (1 - _UNSEEN) * (crowd + in_step) / (crowd + alike)))
+
+
+def _against_chance(piece: Placed, others: Sequence[Placed]) -> list[tuple[Placed, Floats]]:
+    """The log-likelihood ratio of moving in step with each track, at every lag.
+
+    Nearly all tracks and lags are wrong, so together they show how well this piece agrees by chance.
+    A fixed scale would not do: that depends on what the people are doing.
+    """
+    motions = transform([other.signature.rows.motion for other in others])
+    sums = [
+        row
+        for batch in correlate_fully(piece.signature.rows.motion, motions)
+        for row in zip(*batch, strict=True)
+    ]
+    if not (total := sum(weight.sum() for _, _, weight in sums)):
+        return []
+    usual = sum(agreement.sum() for _, agreement, _ in sums) / total
+    excesses = [agreement - usual * weight for _, agreement, weight in sums]
+    spread = max(math.sqrt(sum(excess @ excess for excess in excesses) / total), _LEAST_SPREAD)
+    # For normal noise, and a true lag that stands `_STANDS_OUT` deviations above it at a weight of one row.
+    return [
+        (others[index], _STANDS_OUT * excess / spread - _STANDS_OUT**2 / 2 * weight)
+        for (index, _, weight), excess in zip(sums, excesses, strict=True)
+    ]
 
 
 def sound_curve(own: Iterable[Sound], theirs: Iterable[Sound], reach: int) -> Floats:

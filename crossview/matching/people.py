@@ -17,7 +17,8 @@ from crossview.matching.signature import Placed
 
 NOBODY = -1
 
-_BEFORE_S, _AFTER_S = 20.0, 70.0  # tracks that enter this near to the first stale one are grouped anew
+# Tracks that enter up to so long before and after the first stale one are grouped anew with it.
+_BEFORE_S, STRETCH_S = 20.0, 70.0
 _CONTEXT_S = 10.0
 _MOST_TRACKS = 600  # grouped anew at once, and as many again for context
 _MOST_PEOPLE = 200  # who may be recognised by their looks, the nearest in time first
@@ -30,7 +31,8 @@ class Roster:
     Attributes:
         cameras: A number for each camera.
         people: A number for each person, lower for older ones, or `NOBODY`.
-        stale: Whether the track is new, or has moved in time, or a verdict bears on it.
+        stale: Whether the track is new, has moved in time, has a new verdict, or enters during a stale
+            track that lasts longer than `STRETCH_S`.
     """
 
     cameras: Ints
@@ -129,7 +131,7 @@ def regroup(
 
 def _next_stretch(roster: Roster) -> Ints:
     since_s = roster.enters_s - roster.enters_s[roster.stale].min()
-    near = np.flatnonzero((since_s >= -_BEFORE_S) & (since_s <= _AFTER_S))
+    near = np.flatnonzero((since_s >= -_BEFORE_S) & (since_s <= STRETCH_S))
     if len(near) > _MOST_TRACKS:  # keep the earliest stale tracks, and of the others the nearest
         near = near[np.lexsort((~roster.stale[near], np.abs(since_s[near])))[:_MOST_TRACKS]]
     return near

@@ -19,7 +19,6 @@ Outcome = Literal["match", "uncertain", "no_match", "too_little_evidence"]
 
 MATCH_PROBABILITY, UNCERTAIN_PROBABILITY = 0.9, 0.1
 _SHORTLIST = 128
-_LEAST_TIMED_SUPPORT = 1.0  # for a match, motion and pose must speak for it by themselves
 _LEAST_OVERLAP_S = 0.5
 _LEAST_EVIDENCE = 0.1  # as a share of a cue's `prior_s`
 
@@ -93,7 +92,7 @@ def rank(
     found, correction_s = query.nearest(parts, candidates)
     probability, free = query.probabilities(parts, found, correction_s)
     support = query.support(found)
-    in_step = support[:, TIMED].sum(1) - found.toll >= _LEAST_TIMED_SUPPORT
+    in_step = support[:, TIMED].sum(1) > found.toll  # appearance cannot carry a match
     in_step &= found.overlap_s >= _LEAST_OVERLAP_S
     decisions = [_decide(*each) for each in zip(probability.tolist(), in_step.tolist(), strict=True)]
 

@@ -44,6 +44,13 @@ def test_a_corrected_clock_joins_people_without_a_new_analysis(live, scene):
     assert [set(ids) for ids in people(live, scene).values()] == list(map(set, zip(own, theirs, strict=True)))
 
 
+def test_a_long_clip_joins_the_people_of_all_its_time(live, scene):
+    brief = [film(live, scene, "a", start_s, start_s + 4) for start_s in (0, 200, 400)]
+    assert len(people(live, scene)) == 9
+    whole = film(live, scene, "b", 0, 404)
+    assert list(map(set, people(live, scene).values())) == list(map(set, zip(*brief, whole, strict=True)))
+
+
 def test_a_span_picks_people_and_says_when_it_is_counted(api, live, scene):
     film(api, scene, "a", 0, 4)
     assert api.get(f"/scenes/{scene}/people") == {
