@@ -31,7 +31,7 @@ _SAMPLES = Path(__file__).parents[2] / "samples"
 
 def bench(
     rows: Annotated[list[str] | None, typer.Argument(help=f"Of {', '.join(ROWS)}. By default, all.")] = None,
-    bf16: Annotated[bool, typer.Option(help="--no-bf16 runs the networks as a CPU without it does.")] = True,
+    bf16: Annotated[bool, typer.Option(help="--no-bf16 runs every network in 32 bits, with no int8.")] = True,
     small: Annotated[bool, typer.Option(help="Tiny inputs: a check that it runs, not a measure.")] = False,
     pairs: Annotated[Path, typer.Option(exists=True, help="Cropped clips.")] = _SAMPLES / "pairs",
     wide: Annotated[Path | None, typer.Option(exists=True, help="Your own 1080p video.")] = None,
