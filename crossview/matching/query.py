@@ -95,7 +95,7 @@ class Query:
         decoys = is_timed(self.cues) * _DECOY_ODDS[self.align] * odds_of(support[:, APPEARANCE]) / crowd
         contested = odds > _NOTABLE_ODDS * (1 + odds @ excludes)
         free = unclaimed(self._claims(parts, index, contested, excludes, crowd), excludes)
-        return posterior(odds * free, excludes, decoys), free
+        return posterior(odds * free, excludes, decoys * free), free
 
     def _compare(self, track: Placed, among: Ints) -> Comparison:
         return compare(
