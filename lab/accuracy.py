@@ -4,6 +4,7 @@ python -m lab.accuracy FOLDER... --method learned --plot calibration.png
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -48,41 +49,32 @@ def accuracy(folders: list[Path], method: MethodName = DEFAULT_METHOD, plot: Pat
         figure.savefig(plot, dpi=110)
 
 
-def _decisions(pairs: list[Pair]) -> tuple[Floats, Floats]:
-    """Ask for each clip twice, with its partner in the gallery and without. Gives the calibration curve."""
-    asked = []  # whether the partner is there, whether it came first, the probability, and whether a match
-    for side in range(2):
-        placed = [
-            {
-                row: Placed(Signature.of(seen), str(at), 0)
-                for row, pair in enumerate(pairs)
-                if (seen := pair[at])
-            }
-            for at in (side, 1 - side)
-        ]
-        for left_out in (None, 0, 1):
-            rows = [row for row in placed[1] if row % 2 != left_out]
-            gallery = Gallery.of([placed[1][row] for row in rows])
-            for row, probe in placed[0].items():
-                if left_out in (None, row % 2):
-                    ranking = rank(probe, gallery, align="start", top_k=1)
-                    first = ranking.matches[0]
-                    asked.append(
-                        (
-                            left_out is None,
-                            rows[first.index] == row,
-                            first.probability,
-                            ranking.outcome == "match",
-                        )
-                    )
-    present, right, probability, matched = map(np.array, zip(*asked, strict=True))
+def _ask(pairs: list[Pair], side: int) -> Iterator[tuple[bool, bool, float, bool]]:
+    """Ask for each clip of one side twice: among all of the other side, and among a half without its partner.
+
+    Yields whether the partner is there, whether it came first, the first's probability, and whether a match.
+    """
+    probes, others = (
+        {row: Placed(Signature.of(seen), str(at), 0) for row, pair in enumerate(pairs) if (seen := pair[at])}
+        for at in (side, 1 - side)
+    )
+    for left_out in (None, 0, 1):
+        rows = [row for row in others if row % 2 != left_out]
+        gallery = Gallery.of([others[row] for row in rows])
+        for row in (row for row in probes if left_out in (None, row % 2)):
+            ranking = rank(probes[row], gallery, align="start", top_k=1)
+            [first] = ranking.matches
+            yield left_out is None, rows[first.index] == row, first.probability, ranking.outcome == "match"
+
+
+def _decisions(pairs: list[Pair]) -> Floats:
+    """Print the rates of decisions. Gives the calibration curve [2, N]: stated and true probabilities."""
+    present, right, probability, matched = map(np.array, zip(*_ask(pairs, 0), *_ask(pairs, 1), strict=True))
     print(f"  first and a match: {(right & matched).sum() / (2 * len(pairs)):.1%}")
     print(f"  a match though absent: {matched[~present].mean():.1%}")
     bins = np.digitize(probability, _PROBABILITY_BINS)
     filled = [bins == each for each in np.unique(bins) if (bins == each).sum() >= 5]
-    return np.array([probability[some].mean() for some in filled]), np.array(
-        [right[some].mean() for some in filled]
-    )
+    return np.array([(probability[some].mean(), right[some].mean()) for some in filled]).T
 
 
 def _joint_errors(pairs: list[Pair], truths: list[Path]) -> None:
@@ -104,9 +96,8 @@ def _joint_errors(pairs: list[Pair], truths: list[Path]) -> None:
     error, bins = np.concatenate(errors), np.digitize(np.concatenate(confidences), _CONFIDENCE_BINS[1:-1])
     for each in np.unique(bins):
         low, high = _CONFIDENCE_BINS[each : each + 2]
-        print(
-            f"  confidence {low:.1f} to {high:.1f}: {error[bins == each].mean():.0f} mm, {np.mean(bins == each):.0%} of joints"
-        )
+        mean_mm, share = error[bins == each].mean(), np.mean(bins == each)
+        print(f"  confidence {low:.1f} to {high:.1f}: {mean_mm:.0f} mm, {share:.0%} of joints")
 
 
 if __name__ == "__main__":

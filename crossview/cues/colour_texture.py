@@ -13,7 +13,7 @@ COLOUR_TEXTURE_SIZE = STRIPES * (4 * _COLOUR_BINS + _PATTERN_BINS)
 
 # Every second pixel of the middle of the crop, where the person is.
 _ROWS, _COLUMNS = slice(10, 118, 2), slice(18, 46, 2)
-_LAB_RANGE = np.float32([[0, 108, 104], [208, 156, 160]])  # clothes are rarely vivid
+_LAB_RANGE = np.array([[0, 108, 104], [208, 156, 160]], np.float32)  # clothes are rarely vivid
 _NEIGHBOURS = [(down, right) for down in (-1, 0, 1) for right in (-1, 0, 1) if down or right]
 
 
@@ -34,7 +34,7 @@ def colour_texture(images: Pixels) -> NDArray[np.float16]:
     centre = grey[:, _ROWS, _COLUMNS].astype(np.int16) + 2  # so that noise on plain cloth is no pattern
     patterns = np.sum([np.roll(grey, shift, (1, 2))[:, _ROWS, _COLUMNS] > centre for shift in _NEIGHBOURS], 0)
     histograms = [_histograms(colour, _COLOUR_BINS) for colour in colours]
-    return np.sqrt(np.hstack([*histograms, _histograms(patterns, _PATTERN_BINS)])).astype(np.float16)
+    return np.asarray(np.sqrt(np.hstack([*histograms, _histograms(patterns, _PATTERN_BINS)])), np.float16)
 
 
 def _histograms(values: Ints, bins: int) -> NDArray[np.float64]:

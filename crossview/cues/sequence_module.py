@@ -59,7 +59,7 @@ class SequenceNetwork(nn.Module):
         shows = shows.sigmoid()
         in_view = ((0.3 + 0.7 * visible.sigmoid().mean(2, keepdim=True)) * (0.3 + 0.7 * shows)).detach()
         # Appearance rests on colour alone: textures learned on rendered people mislead on real ones.
-        colours = looks.unflatten(2, (sizes.PARTS, -1))[..., : sizes.COLOUR].flatten(2)
+        colours = torch.unflatten(looks, 2, (sizes.PARTS, -1))[..., : sizes.COLOUR].flatten(2)
         return SequenceOutputs(
             pose.unflatten(2, (JOINTS, 3)) / 2,
             error - 2,

@@ -30,7 +30,7 @@ class Crops:
 
     def to_frame(self, points: Floats) -> Floats:
         """Map [T, N, 2] crop pixels to frame pixels. Both count from the top left corner's edge."""
-        scale = self.windows[:, None, 2:] / np.float32([CROP_WIDTH, CROP_HEIGHT])
+        scale = self.windows[:, None, 2:] / np.array([CROP_WIDTH, CROP_HEIGHT], np.float32)
         return np.asarray(self.windows[:, None, :2] + points * scale)
 
 

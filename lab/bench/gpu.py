@@ -51,7 +51,9 @@ class Eager(Timed):
 
         @torch.no_grad()
         def network(*arrays: NDArray[Any]) -> tuple[Floats, ...]:
-            batches = zip(*(torch.from_numpy(array).split(self.batch) for array in arrays), strict=True)
+            batches = zip(
+                *(torch.split(torch.from_numpy(array), self.batch) for array in arrays), strict=True
+            )
             outputs = [module(*(rows.to(self.device) for rows in batch)) for batch in batches]
             return tuple(torch.cat(parts).cpu().numpy() for parts in zip(*outputs, strict=True))
 
@@ -84,7 +86,10 @@ def _crops(people: int) -> list[Crops]:
     )
     views = np.lib.stride_tricks.sliding_window_view(cv2.blur(noise, (3, 3)), (CROP_HEIGHT, CROP_WIDTH, 3))
     times_s, boxes = np.arange(_MOMENTS) / 12.5, np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (_MOMENTS, 1))
-    return [Crops(times_s, boxes, boxes, views[person, :_MOMENTS, 0].copy()) for person in range(people)]
+    return [
+        Crops(times_s, boxes, boxes, np.array(views[person, :_MOMENTS, 0], np.uint8))
+        for person in range(people)
+    ]
 
 
 if __name__ == "__main__":

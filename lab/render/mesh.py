@@ -39,9 +39,9 @@ def join(meshes: Sequence[Mesh]) -> Mesh:
     """One mesh, in the types that the rasteriser is compiled for."""
     firsts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes[:-1]])
     shifted = [mesh._replace(faces=mesh.faces + first) for mesh, first in zip(meshes, firsts, strict=True)]
-    arrays = (np.concatenate(column) for column in zip(*shifted, strict=True))
-    return Mesh(
-        *(array.astype(np.float32 if array.dtype.kind == "f" else np.int32, order="C") for array in arrays)
+    arrays = [np.concatenate(column) for column in zip(*shifted, strict=True)]
+    return Mesh._make(
+        np.ascontiguousarray(array, "f4" if array.dtype.kind == "f" else "i4") for array in arrays
     )
 
 

@@ -77,7 +77,7 @@ def _cloth(rng: np.random.Generator, dark: float) -> Floats:
     if rng.random() < dark:
         return rng.uniform(0.04, 0.24) * np.exp(rng.normal(0, 0.18, 3))
     grey = rng.uniform(0.2, 0.95)
-    return grey + rng.choice([0.08, 0.35, 0.9]) * (rng.random(3) ** 1.5 - grey)
+    return np.asarray(grey + rng.choice([0.08, 0.35, 0.9]) * (rng.random(3) ** 1.5 - grey))
 
 
 def _decorate(rng: np.random.Generator, points: Floats, colour: Floats) -> Floats:

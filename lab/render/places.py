@@ -89,13 +89,13 @@ def _colour(rng: np.random.Generator) -> Floats:
 def _texture(rng: np.random.Generator, photos: Sequence[Floats], contrast: float) -> Floats:
     """A photograph or a plain colour under shapes and lines, with its halvings: [texels, 3]."""
     size, base = TEXTURE_SIZE, np.sqrt(_colour(rng)) * rng.uniform(0.7, 1.1)
-    image = np.tile(base.astype(np.float32), (size, size, 1))
+    image: np.ndarray = np.tile(base.astype(np.float32), (size, size, 1))
     if (kind := rng.random()) < 0.2:  # foliage, gravel or dappled light
         cells = int(rng.choice([24, 64, 128]))
         grain = cv2.resize(rng.standard_normal((cells, cells), np.float32), (size, size))
         image *= np.exp(0.8 * grain)[..., None]
     elif kind < 0.6:
-        photo = photos[rng.integers(len(photos))]
+        photo = photos[int(rng.integers(len(photos)))]
         side = rng.integers(120, min(photo.shape[:2]))
         top, left = (rng.integers(length - side) for length in photo.shape[:2])
         image = cv2.resize(

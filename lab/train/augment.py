@@ -41,7 +41,7 @@ class Augment(nn.Module):
 
         reflect = torch.stack([sign, one, one, sign], 1)[:, None]
         per_joint, rest = batch["joints"].float().tensor_split([6 * JOINTS], 2)
-        points, world, visibility = swap(per_joint.unflatten(2, (JOINTS, 6))).split([2, 3, 1], 3)
+        points, world, visibility = swap(torch.unflatten(per_joint, 2, (JOINTS, 6))).tensor_split([2, 5], 3)
         per_joint = torch.cat([2 * move(points / 2), world * reflect[..., None, :3], visibility], 3)
         images = _warp(batch["images"], scale, shift, "bilinear") / 255
         grey = images.mean(4, keepdim=True)
@@ -69,4 +69,4 @@ def _warp(pictures: Tensor, scale: Tensor, shift: Tensor, mode: str) -> Tensor:
     theta = torch.cat([torch.diag_embed(scale), shift[..., None]], 2)
     grid = functional.affine_grid(theta, [shots, 1, height, width], align_corners=False)
     warped = functional.grid_sample(planes, grid, mode, "border", align_corners=False)
-    return warped.unflatten(1, (frames, channels)).permute(0, 1, 3, 4, 2)
+    return torch.unflatten(warped, 1, (frames, channels)).permute(0, 1, 3, 4, 2)

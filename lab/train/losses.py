@@ -127,7 +127,7 @@ def on_grid(rows: Tensor, times_s: Tensor) -> Tensor:
 
 def _partners(rows: Tensor, axis: int) -> tuple[Tensor, Tensor]:
     """Split [shots, spans, C] into two [N, C] whose rows share a person (axis 0) or a movement (axis 1)."""
-    one, other = rows.unflatten(0, (-1, 2, 2)).unbind(1 + axis)
+    one, other = torch.unflatten(rows, 0, (-1, 2, 2)).unbind(1 + axis)
     return one.flatten(0, 2), other.flatten(0, 2)
 
 

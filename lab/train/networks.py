@@ -24,7 +24,7 @@ class Networks(nn.Module):
     def frame_pass(self, batch: Batch) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         with _half_precision(batch):
             outputs = self.frame.encode(batch["images"].flatten(0, 1), batch["flow"].flatten(0, 1))
-        features, looks = (rows.float().unflatten(0, batch["times_s"].shape) for rows in outputs[:2])
+        features, looks = (torch.unflatten(rows.float(), 0, batch["times_s"].shape) for rows in outputs[:2])
         return features, looks, frame_losses(outputs, batch)
 
     def sequence_pass(
@@ -36,7 +36,7 @@ class Networks(nn.Module):
         # Hiding inputs keeps the network from leaning on any one, since each has faults on real video.
         joints = batch["joints"].float()
         joints = (joints + 0.04 * torch.randn_like(joints)) * (joints[..., -1:] > 0) * kept(0.85)
-        plain, texture = looks.unflatten(2, (PARTS, -1)).tensor_split([-TEXTURE], 3)
+        plain, texture = torch.unflatten(looks, 2, (PARTS, -1)).tensor_split([-TEXTURE], 3)
         looks = torch.cat([plain, texture * kept(0.7)[..., None]], 3).flatten(2)
         with _half_precision(batch):
             outputs = self.sequence(features * kept(0.96), looks, joints, steps_s)

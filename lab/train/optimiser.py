@@ -22,7 +22,7 @@ class Optimiser:
         # torch's Muon takes matrices alone, so it is given each kernel as a matrix over the same memory.
         self._matrices = [_as_matrix(weight.detach()) for weight in self._hidden]
         rest = [weight for weight in self._weights if all(weight is not other for other in self._hidden)]
-        self.parts = (
+        self.parts: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.Muon(self._matrices, rate, _WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
             torch.optim.AdamW(
                 rest, rate, (0.9, 0.98), weight_decay=0, fused=True, capturable=self.pace.is_cuda
@@ -49,7 +49,8 @@ class Replayed:
     """A step recorded as a CUDA graph. Launched one by one, its kernels leave the GPU mostly idle."""
 
     def __init__(self, step: Callable[[Batch], Losses], batch: Batch) -> None:
-        self._batch, self._graph, stream = batch, torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        self._batch, self._graph = batch, torch.cuda.CUDAGraph()
+        stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
         torch.cuda.synchronize()
         with torch.cuda.stream(stream):
             for _ in range(2):  # compiling and tuning cannot be recorded

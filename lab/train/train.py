@@ -71,8 +71,8 @@ def train(
 
 def _save(checkpoint: Path, networks: Networks, optimiser: Optimiser, step: int, spent_s: float) -> None:
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    states = [holder.state_dict() for holder in (networks, *optimiser.parts)]
-    torch.save((states, step, spent_s), partial := checkpoint.with_suffix(".partial"))
+    states = [part.state_dict() for part in optimiser.parts]
+    torch.save((networks.state_dict(), states, step, spent_s), partial := checkpoint.with_suffix(".partial"))
     partial.replace(checkpoint)
     networks.save(checkpoint.parent)
 
@@ -80,9 +80,10 @@ def _save(checkpoint: Path, networks: Networks, optimiser: Optimiser, step: int,
 def _resume(checkpoint: Path, networks: Networks, optimiser: Optimiser) -> tuple[int, float]:
     if not checkpoint.exists():
         return 0, 0.0
-    states, step, spent_s = torch.load(checkpoint, map_location="cpu")
-    for holder, state in zip((networks, *optimiser.parts), states, strict=True):
-        holder.load_state_dict(state)
+    weights, states, step, spent_s = torch.load(checkpoint, map_location="cpu")
+    networks.load_state_dict(weights)
+    for part, state in zip(optimiser.parts, states, strict=True):
+        part.load_state_dict(state)
     return step, spent_s
 
 

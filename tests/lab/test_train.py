@@ -43,7 +43,9 @@ def test_augmented_joints_still_lie_on_the_body_and_keep_their_sides(shard):
     def on_body(batch):
         column, row = (batch["keypoints"][:, :, Joint.PELVIS] // 4).long().flatten(0, 1).T
         parts = batch["parts"].flatten(0, 1)
-        return (parts[torch.arange(len(parts)), row.clamp(0, 31), column.clamp(0, 15)] > 1).float().mean()
+        return (
+            (parts[torch.arange(len(parts)), row.clamp(0, 31), column.clamp(0, 15)] > 1).float().mean().item()
+        )
 
     assert on_body(varied) == pytest.approx(on_body(plain), abs=0.04)
     assert on_body(plain) > 0.5
