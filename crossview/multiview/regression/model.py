@@ -20,7 +20,6 @@ from crossview.multiview.regression.regressors import (
     gaussian_process,
     learn_parameters,
     to_targets,
-    varying,
 )
 from crossview.multiview.regression.table import POSES_FILE, RigError, Unit, Up, read_poses
 from crossview.multiview.regression.takes import read_backgrounds, read_windows
@@ -99,7 +98,7 @@ class RigModel:
         encoder = Encoder.learn([window for views in windows for window in views], feature)
         features = np.array([np.concatenate([encoder.encode(view) for view in views]) for views in windows])
         targets = to_targets(to_angles(poses))
-        if not (varying(features).any() and varying(targets).any()):
+        if not (np.ptp(features, axis=0).any() and np.ptp(poses, axis=0).any()):
             raise RigError("nothing moves in the takes' videos, or in their poses")
         reduction = Reduction.learn(features)
         inputs = reduction(features)

@@ -13,7 +13,7 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from crossview.arrays import Bools, Floats
+from crossview.arrays import Floats
 
 _COMPONENTS = 100
 _TUNING_FRAMES = 300  # each step of the search costs their number cubed
@@ -47,11 +47,6 @@ def kernel(parameters: Floats) -> Kernel:
     )
 
 
-def varying(values: Floats) -> Bools:
-    """Which columns of [N, A] change by more than rounding. The neck's angles, for one, are always zero."""
-    return np.asarray(np.ptp(values, axis=0) > 1e-6)
-
-
 def learn_parameters(inputs: Floats, targets: Floats) -> Floats:
     """The five parameters of `kernel` that minimise Eq. 7, summed over the targets [N, A]."""
     some = np.random.default_rng(0).permutation(len(inputs))[:_TUNING_FRAMES]
@@ -59,7 +54,7 @@ def learn_parameters(inputs: Floats, targets: Floats) -> Floats:
     with warnings.catch_warnings():
         # The targets are centred, so theta 2 rightly ends at its lower bound.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        search.fit(inputs[some], targets[some][:, varying(targets)])
+        search.fit(inputs[some], targets[some])
     theta_0, length, theta_2, theta_3, noise = np.exp(search.kernel_.theta)
     return np.array([theta_0, length**-2, theta_2, theta_3, 1 / noise])
 
