@@ -42,9 +42,10 @@ def summit(curves: Floats) -> Floats:
     """Where curves [N, K] peak, between their samples: the top of a parabola through the best three."""
     best = curves.argmax(1)
     around = np.clip(best[:, None] + [-1, 0, 1], 0, curves.shape[1] - 1)
-    left, top, right = np.take_along_axis(curves, around, 1).T
-    inside = (best > 0) & (best < curves.shape[1] - 1)
-    return np.asarray(best + inside * ratio(right - left, 2 * (2 * top - left - right)))
+    three = np.take_along_axis(curves, around, 1)
+    inside = (best > 0) & (best < curves.shape[1] - 1) & np.isfinite(three).all(1)
+    left, top, right = np.where(inside[:, None], three, 0).T
+    return np.asarray(best + ratio(right - left, 2 * (2 * top - left - right)))
 
 
 def nudge(
@@ -95,9 +96,9 @@ def search(
     spectra = transform([movement(other.rows, cues) for other in others])
     sizes, first = np.array([(len(other), other.first) for other in others]).T
     for batch, support in _supports(movement(probe.rows, cues), spectra, sizes, scale):
-        tried = np.isfinite(support)
-        support = np.where(tried, support, support.min(where=tried, initial=0) - 1)
         shift_s[batch] = (summit(support) + 1 - len(probe) + first[batch] - probe.first) * STEP_S
+        tried = np.isfinite(support)
+        support = np.where(tried, support, support.min(where=tried, initial=0))
         odds = np.exp(support - support.max(1, keepdims=True)).sum(1, where=tried)
         toll[batch] = np.log(np.maximum(ratio(tried.sum(1), odds), 1))
     return shift_s, toll
