@@ -14,7 +14,7 @@ _FAR = 1e3
 
 
 def follow(
-    rng: np.random.Generator, actor: Actor, camera: Camera, fps: float, cut_off: bool
+    rng: np.random.Generator, actor: Actor, camera: Camera, fps: float, cut_edges: int
 ) -> tuple[Floats, Floats]:
     """Windows [T, 4] that follow the actor imperfectly, and the frame's first and last corner [T, 2, 2]."""
 
@@ -37,7 +37,7 @@ def follow(
         )
         corners = post.mean(1, keepdims=True) + half
     edges = np.tile([[-_FAR, -_FAR], [_FAR, _FAR]], (len(corners), 1, 1))
-    if cut_off:
+    for _ in range(cut_edges):
         _bring_an_edge_in(rng, edges, corners, least_shown=0.35 if by_detector else -0.1)
     if by_detector:
         corners = np.clip(corners, edges[:, :1], edges[:, 1:])
@@ -54,7 +54,7 @@ def follow(
 
 
 def _bring_an_edge_in(rng: np.random.Generator, edges: Floats, corners: Floats, least_shown: float) -> None:
-    axis, side = ((0, 0), (0, 1), (1, 0), (1, 1))[rng.choice(4, p=[0.25, 0.25, 0.12, 0.38])]
+    axis, side = ((0, 0), (0, 1), (1, 0), (1, 1))[rng.choice(4, p=[0.23, 0.23, 0.18, 0.36])]
     kept, lost = corners[:, 1 - side, axis], corners[:, side, axis]
     share = rng.uniform(0.05, 0.6)  # of the time that the body is cut at least this much
     edge = np.quantile(kept + rng.uniform(0.45, 1) * (lost - kept), 1 - share if side else share)

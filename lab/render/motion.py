@@ -13,14 +13,18 @@ from crossview.skeleton import JOINTS, MIRRORED, Joint
 from lab.mocap import FPS, Take
 from lab.render.geometry import about, facing, frame, rotate, wander
 
-Activity = Literal["walk", "stand", "sport", "any"]
+Activity = Literal["walk", "run", "stand", "gesture", "sport", "any"]
 
 LEG_M = 0.86  # every take is scaled to this hip-to-ankle length
 _PLAIN_WALK = re.compile(
     r"^(slow|normal|regular|brisk)? ?walk(ing)?$|wander|turn|figure|8$|story|veer|casual", re.I
 )
-_SPORT = re.compile(r"run|jog|ball|box|jump|kick|punch|danc|dribbl|avoid|duck |sidestep|swing$", re.I)
+_SPORT = re.compile(
+    r"run|jog|ball|box|jump|kick|punch|danc|dribbl|avoid|duck |sidestep|swing$|fensive|feint|drive", re.I
+)
 _LEAST_RUN = 12  # frames played before the next splice
+_FASTEST_MPS = 7  # a step beyond this is a fault in the capture
+_STRIDES = {"walk": (0.65, 1.1), "run": (0.6, 1.0)}  # as a share of the captured: actors stride out
 # Left elbow and wrist from the shoulder, in the chest's frame: mocap actors always swing their arms.
 _HELD_ARMS = np.array(
     [
@@ -40,7 +44,7 @@ class Repertoire:
     """Takes as steps that can be chained: each frame is a pose, a move and a turn in the body's own frame."""
 
     def __init__(self, takes: Sequence[Take]) -> None:
-        takes = [take for take in takes if len(take.joints) > 2 * _LEAST_RUN]
+        takes = [take for take in takes if len(take.joints) > _LEAST_RUN]
         steps = [_steps(take.joints) for take in takes]
         self._steps = np.concatenate(steps)
         pools = [_pools(take, step) for take, step in zip(takes, steps, strict=True)]
@@ -56,11 +60,17 @@ class Repertoire:
             self._left[activity], self._odds[activity] = np.concatenate(left), np.concatenate(odds).cumsum()
 
     def perform(
-        self, rng: np.random.Generator, activity: Activity, duration_s: float, roam_m: float = np.inf
+        self,
+        rng: np.random.Generator,
+        activity: Activity,
+        duration_s: float,
+        roam_m: float = np.inf,
+        gesturing: bool = False,
     ) -> CubicSpline:
         """A movement from the origin, as a function from seconds to world joints [J, 3].
 
         The performer turns back on getting farther than about `roam_m` from the origin.
+        When `gesturing`, the arms come from other takes than the rest of the body.
         """
         count = int(duration_s * FPS) + 3
         pace = rng.uniform(0.8, 1.2) * np.exp(rng.uniform(0, 0.1) * wander(rng, (count,), FPS))
@@ -69,11 +79,13 @@ class Repertoire:
         pose, move, turn = steps[:, :-3].reshape(-1, JOINTS, 3), steps[:, -3:-1], steps[:, -1] * pace
         if rng.random() < 0.5:
             pose, move, turn = pose[:, MIRRORED] * [-1, 1, 1], move * [-1, 1], -turn
-        if activity == "walk":
-            stride = rng.uniform(0.65, 1.1)
+        if activity in _STRIDES:
+            stride = rng.uniform(*_STRIDES[activity])
             usual = gaussian_filter1d(pose, FPS / 2, axis=0)
             pose, move = usual + stride * (pose - usual), stride * move
-        if activity != "sport" and rng.random() < 0.4:
+        if gesturing:
+            _graft_arms(rng, pose, self._splice(rng, "gesture", count)[:, :-3].reshape(-1, JOINTS, 3))
+        elif activity in ("walk", "stand", "any") and rng.random() < 0.4:
             _hold_arms(rng, pose)
         move = move * pace[:, None]
         moving = np.minimum(np.linalg.norm(move, axis=1) * FPS, 1)
@@ -124,11 +136,19 @@ def _pools(take: Take, steps: Floats) -> dict[str, Floats]:
     plain = bool(_PLAIN_WALK.search(take.description)) and not re.search(
         "back|side|zombie", take.description, re.I
     )
+    walks = (10.0 if plain else float(take.walk)) * (len(steps) > 2 * _LEAST_RUN)
+    sporty = bool(_SPORT.search(take.description))
+    sound = grounded & (np.linalg.norm(steps[:, -3:-1], axis=1) * FPS < _FASTEST_MPS)
+    wrists = pose[:, [Joint.LEFT_WRIST, Joint.RIGHT_WRIST]]
+    waving = gaussian_filter1d(np.linalg.norm(np.gradient(wrists, axis=0), axis=2).mean(1), 8) * FPS
+    raised = np.clip(wrists[..., 1].max(1) - pose[:, Joint.PELVIS, 1], 0, 0.5)
     return {
-        "walk": upright * (speed > 0.2) * (speed < 2) * (10.0 if plain else float(take.walk)),
+        "walk": upright * (speed > 0.2) * (speed < 2) * walks,
+        "run": sound * (pose[:, Joint.NECK, 1] > 1.1) * (speed > 1.5) * sporty * 1.0,
         "stand": upright * (speed < 0.4) * 1.0,
-        "sport": grounded * (0.3 + speed + 3 * straddle) * bool(_SPORT.search(take.description)),
-        "any": grounded * (1 + 4 * straddle + 2 * ~upright),
+        "gesture": upright * (speed < 0.6) * (0.01 + np.minimum(waving, 1.5) * raised),
+        "sport": sound * (0.3 + np.minimum(speed, 1.5) + 3 * straddle) * sporty,
+        "any": sound * (1 + 4 * straddle + 2 * ~upright),
     }
 
 
@@ -138,12 +158,24 @@ def _frames_left(inside: Bools) -> Ints:
     return np.asarray(np.minimum.accumulate(np.where(inside, len(inside), index)[::-1])[::-1] - index)
 
 
-def _hold_arms(rng: np.random.Generator, pose: Floats) -> None:
-    chest = frame(
+def _chest(pose: Floats) -> Floats:
+    """Its rotation [T, 3, 3]."""
+    return frame(
         pose[:, Joint.LEFT_SHOULDER] - pose[:, Joint.RIGHT_SHOULDER],
         pose[:, Joint.NECK] - pose[:, Joint.PELVIS],
     )
-    held = rng.choice(_HELD_ARMS, p=_HELD_ARM_ODDS)
+
+
+def _graft_arms(rng: np.random.Generator, pose: Floats, donor: Floats) -> None:
+    across = (_chest(pose) @ _chest(donor).mT)[:, None]
+    for shoulder in (Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER):
+        if rng.random() < 0.85:
+            arm = slice(shoulder + 1, shoulder + 3)
+            pose[:, arm] = pose[:, shoulder, None] + rotate(across, donor[:, arm] - donor[:, shoulder, None])
+
+
+def _hold_arms(rng: np.random.Generator, pose: Floats) -> None:
+    chest, held = _chest(pose), rng.choice(_HELD_ARMS, p=_HELD_ARM_ODDS)
     for shoulder, side in ((Joint.LEFT_SHOULDER, 1), (Joint.RIGHT_SHOULDER, -1)):
         if rng.random() < 0.8:
             offsets = (held + rng.normal(0, 0.02, (2, 3))) * [side, 1, 1]

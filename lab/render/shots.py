@@ -1,7 +1,7 @@
 """One camera's crops of one person, among others, with the truth about them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,7 +33,9 @@ class Conditions:
     in_front: int = 0  # people who cross between the camera and the person
     behind: int = 0
     obstacles: int = 0
-    cut_off: bool = False
+    cut_edges: int = 0  # sides of the frame that cut the person off
+    close: bool = False  # the camera comes within reach of the person
+    roll: float = 0.0  # radians, besides the usual unsteadiness
     light: tuple[float, float, float] = (1, 1, 1)
 
     @property
@@ -78,7 +80,7 @@ def shoot(
     ]
     room_m = np.abs([camera.positions, subject.joints[:, 0]]).max() + log_uniform(rng, 1, 12)
     stage = Stage(random_place(rng, photos, room_m), [subject, *crowd], props(rng, np.array(spots)))
-    windows, edges = follow(rng, subject, camera, fps, conditions.cut_off)
+    windows, edges = follow(rng, subject, camera, fps, conditions.cut_edges)
     images, parts = _record(rng, stage, camera, windows, edges, fps, conditions)
     keypoints = (camera.project(subject.joints) - windows[:, None, :2]) / windows[:, None, 2:]
     return Shot(images, parts, keypoints * [CROP_WIDTH, CROP_HEIGHT], *body_truth(subject, camera, fps))
@@ -107,7 +109,8 @@ def _place_camera(
         height_m = rng.uniform(1, 2.6) if rng.random() < 0.85 else rng.uniform(2.6, 6)
         path = np.tile([0, height_m, 0], (len(target), 1))
     # Back away along the bearing until the person never comes nearer than this.
-    nearest_m = max(log_uniform(rng, 1.0 if how.worn else 1.4, 10), path[0, 1] - 0.8)
+    span_m = (0.65, 1.3) if how.close else (1.0 if how.worn else 1.4, 10)
+    nearest_m = max(log_uniform(rng, *span_m), path[0, 1] - (1.2 if how.close else 0.8))
     paths = path + np.arange(30, 0, -0.25)[:, None, None] * about(1, how.bearing)[:, 2]
     clear = np.linalg.norm((paths - target)[..., ::2], axis=-1).min(1) >= nearest_m
     path = paths[np.cumprod(clear).sum() - 1]
@@ -125,7 +128,7 @@ def _place_camera(
         camera = aimed(
             path, path + sight @ aside, barrel, np.tile(rng.normal(0, [0.1, 0, 0.04]), (len(path), 1))
         )
-    return camera
+    return replace(camera, rotations=about(2, how.roll) @ camera.rotations)
 
 
 def _on_sight_line(

@@ -18,7 +18,16 @@ Episode = list[tuple[Floats, Shot]]  # each shot with its times
 _RATES = (10, 10, 12, 12.5, 12.5, 12.5, 15, 15, 16)  # what analysis makes of 10 to 120 fps
 _LATEST_START_S = 1.4  # two cameras never pick a person up at the same moment
 _DURATION_S = _LATEST_START_S + FRAMES / min(_RATES)
-_ACTIVITIES: dict[Activity, float] = {"walk": 0.52, "stand": 0.14, "sport": 0.18, "any": 0.16}
+_ACTIVITIES: dict[Activity, float] = {
+    "walk": 0.48,
+    "run": 0.06,
+    "stand": 0.09,
+    "gesture": 0.1,
+    "sport": 0.16,
+    "any": 0.11,
+}
+_GESTURING = {"walk": 0.08, "stand": 0.35, "any": 0.15}  # the share whose arms do something else
+_ROAM_M = {"run": 5.0, "sport": 5.0}
 # Few kinds of light, so that a batch holds many different people under each.
 _LIGHTS = (*[(1, 1, 1)] * 10, (0.45, 0.6, 0.85), (0.85, 0.72, 0.55), (0.6, 0.6, 0.6))
 _EXTRAS = 7
@@ -31,14 +40,15 @@ class Event:
         self._rng, self._photos = rng, cast.photos
         self._light, dark = _LIGHTS[rng.integers(len(_LIGHTS))], rng.choice([0.3, 0.9])
         activity = rng.choice(list(_ACTIVITIES), p=list(_ACTIVITIES.values()))
-        slow_motion = rng.random() < (0.3 if activity == "sport" else 0.06)
+        self._walking = activity == "walk"
+        slow_motion = rng.random() < (0.3 if activity in ("run", "sport") else 0.06)
         self._playback = rng.uniform(0.35, 0.8) if slow_motion else 1.0
         kits = np.array([kit(rng, dark) for _ in range(subjects + _EXTRAS)])
-        # Garments shared with the first person: the appearance feature must find the small differences.
-        kits = np.where(rng.random((len(kits), 2, 1)) < 0.3, kits[0], kits)
+        # Garments in common: the appearance feature must find the small differences.
+        kits = np.where(rng.random((len(kits), 2, 1)) < 0.45, kit(rng, dark), kits)
         people = [_someone(rng, cast, colours) for colours in kits]
         activities = [activity] * subjects + list(rng.choice(["walk", "walk", "stand", activity], _EXTRAS))
-        movements = [cast.repertoire.perform(rng, doing, _DURATION_S) for doing in activities]
+        movements = [_movement(rng, cast, doing) for doing in activities]
         self.people, self.movements = people[:subjects], movements[:subjects]
         self._extras = list(zip(people, movements, strict=True))[subjects:]
 
@@ -54,27 +64,37 @@ class Event:
 
     def _conditions(self) -> Conditions:
         rng = self._rng
-        crowded = rng.random() < 0.55
+        crowded, close = rng.random() < np.array([0.62, 0.03] if self._walking else [0.35, 0.12])
         return Conditions(
             bearing=rng.uniform(-np.pi, np.pi),
-            person_px=log_uniform(rng, 40, 400) if rng.random() < 0.5 else rng.uniform(60, 160),
+            person_px=log_uniform(rng, 40, 400) if rng.random() < 0.4 else rng.uniform(85, 220),
             worn=rng.random() < 0.45,
             in_front=int(rng.choice([0, 1, 1, 1, 2, 2, 3])) * crowded,
             behind=int(rng.integers(4 if crowded else 2)),
             obstacles=int(rng.random() < 0.12),
-            cut_off=rng.random() < 0.3,
+            cut_edges=int(rng.choice(3, p=[0.15, 0.45, 0.4] if close else [0.74, 0.22, 0.04])),
+            close=close,
+            roll=np.clip(rng.normal(0, 0.45), -0.8, 0.8) * (rng.random() < 0.06),
             light=self._light,
         )
 
 
-def episode(rng: np.random.Generator, cast: Cast) -> Episode:
-    """Two movements, each made by two people, in four unrelated shots.
+def episodes(rng: np.random.Generator, cast: Cast) -> list[Episode]:
+    """One event's episodes. Each is two movements, each made by two people, in four unrelated shots.
 
     Shots [m, 0] and [m, 1] share a movement and nothing else, and shots [0, p] and [1, p] share a person and
     nothing else. So the motion feature cannot learn clothes, nor the appearance feature movement.
     """
-    event = Event(rng, cast, subjects=2)
-    return [event.film(person, movement) for movement in event.movements for person in event.people]
+    event = Event(rng, cast, subjects=4)
+    return [
+        [event.film(person, movement) for movement in event.movements[two] for person in event.people[two]]
+        for two in (slice(2), slice(2, 4))
+    ]
+
+
+def _movement(rng: np.random.Generator, cast: Cast, activity: Activity) -> CubicSpline:
+    gesturing = rng.random() < _GESTURING.get(activity, 0)
+    return cast.repertoire.perform(rng, activity, _DURATION_S, _ROAM_M.get(activity, np.inf), gesturing)
 
 
 def _someone(rng: np.random.Generator, cast: Cast, colours: Floats) -> Avatar:

@@ -15,10 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from lab.mocap import Split
 from lab.render.cast import Cast
-from lab.train.episodes import episode
+from lab.train.episodes import episodes
 from lab.train.shards import write_shard
 
-EPISODES_PER_SHARD = 8
+_EVENTS_PER_SHARD = 4
 
 
 def generate(
@@ -53,7 +53,9 @@ def _path(folder: Path, seed: int) -> Path:
 def _work(cast: Cast, folder: Path, seeds: list[int], shows_progress: bool) -> None:
     for seed in track(seeds, "Rendering", disable=not shows_progress):
         rng = np.random.default_rng(seed)
-        write_shard(_path(folder, seed), rng, [episode(rng, cast) for _ in range(EPISODES_PER_SHARD)])
+        write_shard(
+            _path(folder, seed), rng, [each for _ in range(_EVENTS_PER_SHARD) for each in episodes(rng, cast)]
+        )
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from lab.render.cameras import aimed
 from lab.render.cast import Cast
 from lab.render.geometry import about, facing, swing, unit
 from lab.render.mesh import Part, join, lump
+from lab.render.motion import Activity
 from lab.render.places import load_photographs, random_place
 from lab.render.shots import body_truth
 from lab.render.stage import Stage
@@ -57,7 +60,7 @@ def test_the_splits_share_no_subject_and_no_avatar(shared, cast):
     assert len(cast.suits) == 14
 
 
-@pytest.mark.parametrize("activity", ["walk", "stand", "sport", "any"])
+@pytest.mark.parametrize("activity", get_args(Activity))
 def test_an_avatar_follows_the_capture_with_its_own_bones(cast, activity):
     captured = cast.repertoire.perform(np.random.default_rng(1), activity, 8)(np.arange(80) / 10)
     avatar, limbs = cast.avatars[0], np.arange(Joint.LEFT_SHOULDER, JOINTS)
