@@ -14,7 +14,7 @@ from app.service import Service
 from app.settings import Settings
 from crossview.track import Track
 from lab import servers
-from lab.planting import plant
+from tests.planting import plant
 
 Json = dict[str, Any]
 NOON = datetime(2026, 5, 1, 12, tzinfo=UTC)

@@ -19,11 +19,13 @@ ROWS = {
     "cropped": "analysis.cropped_clips",
     "wide": "analysis.wide_video",
     "probe": "analysis.probe_under_load",
+    "long": "analysis.long_clip",
     "clock": "queries.by_clock",
     "start": "galleries.from_start",
     "search": "galleries.by_search",
     "gallery": "queries.by_start_and_search",
     "scene": "queries.people_and_sync",
+    "features": "features.every_feature",
     "startup": "startup.startup",
 }
 _SAMPLES = Path(__file__).parents[2] / "samples"

@@ -1,12 +1,16 @@
 """The rows that analyse video, through HTTP."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import cycle, islice
+from pathlib import Path
 from statistics import median
+
+import httpx
 
 from crossview.filenames import videos_in
 from crossview.video import inspect, preview
-from lab.bench.footage import wide_1080p
+from lab.bench.footage import two_walkers, wide_1080p
 from lab.bench.measure import MemoryWatch, Result, Setup, duration, finished, identify, seconds_of, upload
 from lab.bench.peers import MEDIAPIPE, decode, mediapipe_seconds
 from lab.servers import wait_until
@@ -34,7 +38,7 @@ def wide_video(setup: Setup) -> Iterator[Result]:
     video = setup.wide or wide_1080p(setup, 2 if setup.small else 60)
     info, peer_s = inspect(video), seconds_of(lambda: decode(video))
     with setup.serving() as (service, http), MemoryWatch(service) as memory:
-        ours_s = seconds_of(lambda: finished(http, f"/clips/{upload(http, video, 'bench', 'a')}"))
+        ours_s = seconds_of(partial(_analyse, http, video))
     megabits = video.stat().st_size * 8e-6 / info.duration_s
     work = (
         f"{info.duration_s:.0f} s of wide {info.height}p{info.fps:.0f} at {megabits:.0f} Mbit/s, with upload"
@@ -54,7 +58,7 @@ def probe_under_load(setup: Setup) -> Iterator[Result]:
         def typical_s() -> float:
             return median(seconds_of(lambda: identify(http, probe, scene="bench")) for _ in range(repeats))
 
-        finished(http, f"/clips/{upload(http, setup.scene / 'a.mp4', 'bench', 'a')}")
+        _analyse(http, setup.scene / "a.mp4")
         idle_s = typical_s()
         clip = f"/clips/{upload(http, long, 'load', 'a')}"
         wait_until(lambda: http.get(clip).json()["progress"] > 0)
@@ -65,3 +69,26 @@ def probe_under_load(setup: Setup) -> Iterator[Result]:
     yield Result(
         work, duration(busy_s), f"idle: {duration(idle_s)}", busy_s / idle_s, "times as long", at_most=2.5
     )
+
+
+def long_clip(setup: Setup) -> Iterator[Result]:
+    short, long = minutes = (0.3, 0.6) if setup.small else (3, 30)
+    times_s, peaks_mb = [], []
+    for length in minutes:  # a new service for each, so that its peak is its own
+        video = two_walkers(setup, 60 * length)
+        with setup.serving() as (service, http), MemoryWatch(service) as memory:
+            times_s.append(seconds_of(partial(_analyse, http, video)))
+        peaks_mb.append(memory.worker_mb)
+    work, peer = f"{long} minutes of two people, 10 fps, with upload", f"{short} minutes: "
+    yield Result(
+        work, duration(times_s[1]), peer + duration(times_s[0]), times_s[1] / times_s[0], "times as long"
+    )
+    ours, before = (f"{peak_mb:,.0f} MB" for peak_mb in peaks_mb[::-1])
+    yield Result(
+        "A worker's peak memory in that", ours, peer + before, peaks_mb[1] / peaks_mb[0], "times", at_most=1.2
+    )
+
+
+def _analyse(http: httpx.Client, video: Path) -> None:
+    if not finished(http, f"/clips/{upload(http, video, 'bench', 'a')}")["tracks"]:
+        raise RuntimeError(f"nobody was found in {video}")

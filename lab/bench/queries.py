@@ -1,46 +1,15 @@
 """The rows that ask about large stored scenes, through HTTP. The tracks are planted, not analysed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import httpx
 import numpy as np
 
-from app.database import Database
-from app.settings import Settings
-from crossview.track import Track
 from lab.bench.crowd import Crowd
 from lab.bench.measure import MemoryWatch, Result, Setup, duration, finished, identify, seconds_of
-from lab.planting import plant
+from lab.bench.planted import IN_VIEW, footage, plant
 from lab.servers import Service
-
-_NOON = 1_777_636_800  # any Unix time would do
-_CLIP_S, _IN_VIEW = 100, 2
-
-Planted = tuple[str, float, list[Track]]
-"""A camera, the start of its clip, and the clip's tracks."""
-
-
-def _fill(service: Service, clips: Iterable[Planted]) -> None:
-    database = Database(Settings(data_dir=Path(service.environment["CROSSVIEW_DATA_DIR"]), database_url=None))
-    for camera, start_s, tracks in clips:
-        with database.write() as session:
-            plant(session, "bench", camera, tracks, _NOON + start_s)
-    database.engine.dispose()
-
-
-def _footage(crowd: Crowd, clock_errors_s: list[float], seconds: float, track_s: float) -> Iterator[Planted]:
-    """Cameras that all see the same few people, who give way to new ones every `track_s`."""
-    for start_s in np.arange(0, seconds, _CLIP_S).tolist():
-        turns_s = np.arange(0, min(_CLIP_S, seconds - start_s), track_s).tolist()
-        for view, error_s in enumerate(clock_errors_s):
-            tracks = [
-                crowd.track(round(start_s + at_s) * _IN_VIEW + place, view, track_s, at_s)
-                for at_s in turns_s
-                for place in range(_IN_VIEW)
-            ]
-            yield str(view), start_s + error_s, tracks
 
 
 def _query_times_s(http: httpx.Client, count: int, align: str) -> list[float]:
@@ -57,7 +26,7 @@ def by_clock(setup: Setup) -> Iterator[Result]:
     crowd, sizes, p95_s = Crowd(setup), (100, 1000) if setup.small else (1000, 100_000), []
     for size in sizes:
         with Service(workers=0) as service, service.client() as http:
-            _fill(service, _footage(crowd, [0, 0], size / _IN_VIEW, track_s=2))
+            plant(service, "bench", footage(crowd, [0, 0], size / IN_VIEW, track_s=2))
             p95_s.append(float(np.percentile(_query_times_s(http, 20 if setup.small else 300, "clock"), 95)))
     work, peer = (
         f"`/identify` by clock, {sizes[1]:,} tracks, p95",
@@ -69,9 +38,11 @@ def by_clock(setup: Setup) -> Iterator[Result]:
 def by_start_and_search(setup: Setup) -> Iterator[Result]:
     crowd, size = Crowd(setup), 200 if setup.small else 10_000
     with Service(workers=0) as service, service.client() as http, MemoryWatch(service) as memory:
-        _fill(service, [("0", 0, [crowd.track(person, 0, 4) for person in range(11)])])
+        plant(service, "bench", [("0", 0, [crowd.track(person, 0, 4) for person in range(11)])])
         batches = np.arange(size).reshape(-1, 100).tolist()
-        _fill(service, (("1", 0, [crowd.track(person, 1, 4) for person in batch]) for batch in batches))
+        plant(
+            service, "bench", (("1", 0, [crowd.track(person, 1, 4) for person in batch]) for batch in batches)
+        )
         for align in ("start", "search"):
             first_s, *later_s = _query_times_s(http, 11, align)
             work = f"`/identify` by {align}, {size:,} tracks, median"
@@ -86,10 +57,10 @@ def people_and_sync(setup: Setup) -> Iterator[Result]:
     errors_s = np.random.default_rng(0).uniform(-2, 2, 3 if setup.small else 8).tolist()
     minutes = (0.5, 2) if setup.small else (6, 60)
     for length in minutes:
-        _fill(service := setup.service(), _footage(crowd, errors_s, 60 * length, track_s=20))
+        plant(service := setup.service(), "bench", footage(crowd, errors_s, 60 * length, track_s=20))
         with service, service.client() as http:
             times_s.append(seconds_of(partial(_sync_and_link, http, errors_s)))
-    work = f"Sync, then people: {len(errors_s)} cameras, {_IN_VIEW} people in view, {minutes[1]} minutes"
+    work = f"Sync, then people: {len(errors_s)} cameras, {IN_VIEW} people in view, {minutes[1]} minutes"
     peer = f"{minutes[0]} minutes: {duration(times_s[0])}"
     yield Result(work, duration(times_s[1]), peer, times_s[1] / times_s[0], "times as long", at_most=12)
 

@@ -1,13 +1,21 @@
-"""Putting ready-made tracks straight into a service's database, as if a clip had been analysed."""
+"""Putting ready-made tracks straight into a service's database, as if a clip had been analysed.
 
+The benchmarks, which import nothing of the service, run this as a program: it reads the arguments of
+`plant` from standard input, pickled one clip after another.
+"""
+
+import pickle
+import sys
 from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
 from app.clips.analysis import mark_ready
+from app.database import Database
 from app.keys.tables import Key
 from app.scenes.service import ensure_camera, ensure_scene
 from app.scenes.timeline import place
+from app.settings import Settings
 from app.tables import Clip, new_id
 from crossview.methods import VERSIONS
 from crossview.track import Track
@@ -42,3 +50,11 @@ def plant(
     place(session, clip, own_camera)
     mark_ready(session, clip, [(track.start_s, track.end_s, track.to_bytes()) for track in tracks])
     return clip
+
+
+if __name__ == "__main__":
+    database = Database(Settings())
+    while sys.stdin.buffer.peek():
+        arguments = pickle.load(sys.stdin.buffer)
+        with database.write() as transaction:
+            plant(transaction, *arguments)
