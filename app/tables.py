@@ -144,7 +144,7 @@ class Clip(Base):
 
 
 class TrackRow(Base):
-    """A stored `crossview.track.Track`. Only a ready clip has any."""
+    """A stored `Track`. A clip that is not ready has only those of an earlier analysis."""
 
     __tablename__ = "tracks"
     __table_args__ = (sa.Index(None, "clip_id", "start_s", "end_s"),)

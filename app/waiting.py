@@ -1,11 +1,13 @@
-"""Waiting, inside a request, for something that a worker will write."""
+"""Waiting for something that a worker will write: inside a request, or by telling the client to poll."""
 
 import asyncio
 import time
 from collections.abc import Callable
 
-from fastapi import Request
+from fastapi import Request, Response
 from starlette.concurrency import run_in_threadpool
+
+from app.tables import PENDING, Status
 
 
 async def wait_for(request: Request, done: Callable[[], bool], patience_s: float) -> bool:
@@ -17,3 +19,9 @@ async def wait_for(request: Request, done: Callable[[], bool], patience_s: float
             return False
         await asyncio.sleep(min(max(waited_s / 20, 0.015), 0.5))
     return True
+
+
+def point_to(response: Response, address: str, status: Status) -> None:
+    """Say where some work can be read, with a 202 for as long as it is pending."""
+    response.status_code = 202 if status in PENDING else 200
+    response.headers["Location"] = address

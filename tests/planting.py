@@ -48,7 +48,7 @@ def plant(
     session.add(clip)
     session.flush()
     place(session, clip, own_camera)
-    mark_ready(session, clip, [(track.start_s, track.end_s, track.to_bytes()) for track in tracks])
+    mark_ready(session, clip, tracks)
     return clip
 
 

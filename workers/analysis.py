@@ -19,10 +19,11 @@ from workers.studio import Studio
 from workers.worker import Worker
 
 _BATCH = 200
+_FAN_OUT = 64  # pieces that one piece queues: all of a day's at once would hold up other writers
 
 
 def analyse(worker: Worker, clip_id: str, run: int, index: int) -> None:
-    """Analyse one piece. The first queues the others, and whichever ends last stores the tracks."""
+    """Analyse one piece. Early ones queue the later ones, and whichever ends last stores the tracks."""
     if (clip := _begin(worker, clip_id, run, index)) is None:
         return
     try:
@@ -59,10 +60,9 @@ def _begin(worker: Worker, clip_id: str, run: int, index: int) -> Clip | None:
         if clip.version != VERSIONS[clip.scene.method]:  # the software or the scene's method has changed
             analyse_again(session, clip)
             return None
-        if clip.status == "queued":
-            clip.status = "processing"
-            for later in range(index + 1, len(pieces(clip.duration_s, clip.framing))):
-                queue_analysis(session, clip, later)
+        clip.status, count = "processing", len(pieces(clip.duration_s, clip.framing))
+        for later in range(count)[_FAN_OUT * index + 1 :][:_FAN_OUT]:
+            queue_analysis(session, clip, later)
         return clip
 
 
@@ -119,7 +119,7 @@ def _finish(worker: Worker, clip: Clip, parts: Iterable[list[Track]]) -> None:
     tracks = stitch(parts, clip.framing)
     with worker.db.write() as session:
         if current := _current(session, clip.id, clip.run):
-            mark_ready(session, current, ((track.start_s, track.end_s, track.to_bytes()) for track in tracks))
+            mark_ready(session, current, tracks)
 
 
 def _pack(tracks: Sequence[Track]) -> bytes:

@@ -33,9 +33,9 @@ def record(
 
 def record_view(db: Database, key: Key, action: str, scene: str, subject: str) -> None:
     """Record a look at something, once a minute: a video player makes many requests for one viewing."""
-    recent = sa.select(AuditEntry.id).filter_by(subject=subject, action=action, key_id=key.id)
-    with db.read() as session:
-        if session.scalar(recent.where(AuditEntry.time > time.time() - _SAME_VIEW_S).limit(1)):
+    same = sa.select(AuditEntry.time).filter_by(subject=subject, action=action, key_id=key.id)
+    with db.read() as session:  # from the newest back, or each look would read all the earlier ones
+        if (session.scalar(same.order_by(AuditEntry.id.desc()).limit(1)) or 0) > time.time() - _SAME_VIEW_S:
             return
     with db.write() as session:
         record(session, key, action, scene, subject)

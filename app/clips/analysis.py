@@ -1,6 +1,6 @@
 """A clip's way from `queued` to `ready` or `failed`, and back when it must be analysed again."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -8,10 +8,12 @@ from sqlalchemy.orm import Session
 from app.events.log import EventType, emit
 from app.jobs import ANALYSE_CLIP, ANALYSE_PROBE, QUEUE_CLIPS, enqueue
 from app.metrics.counters import VIDEO, count
-from app.reviews.marks import reattach
+from app.reviews.service import reattach
 from app.scenes.changes import clip_changed, scene_changed
 from app.tables import Clip, Piece, Scene, TrackRow, new_id
+from app.tracks.marks import best_fits, marks_of
 from crossview.methods import VERSIONS
+from crossview.track import Track
 
 
 def queue_analysis(session: Session, clip: Clip, index: int = 0) -> None:
@@ -37,24 +39,35 @@ def analyse_outdated(session: Session, scene: Scene) -> None:
 
 
 def _reset(session: Session, scene: Scene, which: sa.ColumnElement[bool]) -> None:
-    for table in (TrackRow, Piece):
-        session.execute(sa.delete(table).where(table.clip_id.in_(sa.select(Clip.id).where(which))))
+    """The old tracks stay until `mark_ready` replaces them. They can be read, but are no longer compared."""
+    session.execute(sa.delete(Piece).where(Piece.clip_id.in_(sa.select(Clip.id).where(which))))
     fresh = {"status": "queued", "progress": 0, "error": None, "version": VERSIONS[scene.method]}
     session.execute(sa.update(Clip).where(which).values(run=Clip.run + 1, **fresh))
 
 
-def mark_ready(session: Session, clip: Clip, tracks: Iterable[tuple[float, float, bytes]]) -> None:
-    """Store a clip's tracks, each as its first time, its last time and its bytes."""
+def mark_ready(session: Session, clip: Clip, tracks: Sequence[Track]) -> None:
+    """Store a clip's tracks in place of any earlier ones, whose people and reviews they take over."""
     track_ids = []
-    for start_s, end_s, features in tracks:
+    for track, person_id in zip(tracks, _retire_tracks(session, clip, tracks), strict=True):
         track_ids.append(track_id := new_id())
-        row = {"clip_id": clip.id, "start_s": start_s, "end_s": end_s, "features": features}
-        session.execute(sa.insert(TrackRow), row | {"id": track_id})
+        row = {"id": track_id, "clip_id": clip.id, "person_id": person_id, "features": track.to_bytes()}
+        session.execute(sa.insert(TrackRow), row | {"start_s": track.start_s, "end_s": track.end_s})
     clip.status, clip.progress = "ready", 1
     if clip.camera_id:
-        reattach(session, clip)
+        reattach(session, clip.id)
         clip_changed(session, clip)
     _conclude(session, clip, "clip.ready", track_ids=track_ids)
+
+
+def _retire_tracks(session: Session, clip: Clip, successors: Sequence[Track]) -> list[str | None]:
+    """Delete an earlier analysis's tracks, and give the person who was in each successor's place."""
+    own = TrackRow.clip_id == clip.id
+    if not (people := dict(session.execute(sa.select(TrackRow.id, TrackRow.person_id).where(own)).all())):
+        return [None] * len(successors)
+    predecessors = best_fits(session, clip.id, [marks_of(track) for track in successors])
+    clip_changed(session, clip)
+    session.execute(sa.delete(TrackRow).where(own))
+    return [track_id and people[track_id] for track_id in predecessors]
 
 
 def mark_failed(session: Session, clip: Clip, error: str) -> None:

@@ -19,7 +19,8 @@ from app.problems import Problem
 from app.scenes.service import in_scenes
 from app.scenes.timeline import correct_start
 from app.service import ServiceDep
-from app.tables import PENDING, Camera, Clip, Status
+from app.tables import Camera, Clip, Status
+from app.waiting import point_to
 
 router = APIRouter(tags=["clips"])
 
@@ -42,8 +43,7 @@ async def upload_clip(key: Uploader, service: ServiceDep, request: Request, resp
         if received is None:
             raise Problem(422, "file: Field required.")
         clip = await accept_clip(service, key, form, received)
-    response.status_code = 202 if clip.status in PENDING else 200
-    response.headers["Location"] = f"/clips/{clip.id}"
+    point_to(response, f"/clips/{clip.id}", clip.status)
     return clip
 
 

@@ -5,6 +5,7 @@ from pydantic import Field
 from app.schemas import Input, Moment, Name, Output, SceneName
 from app.tables import Framing, StartSource, Status
 from app.tracks.schemas import TrackSummary
+from crossview.methods import DEFAULT_METHOD, VERSIONS
 
 FRAMING = "`wide` finds everyone. `person` is for video that is already cropped to one person."
 
@@ -50,7 +51,9 @@ class ClipOut(Output):
     filename: str
     size_bytes: int
     sha256: str
-    version: str = Field(description="The method and weights that analyse it.", examples=["learned-1"])
+    version: str = Field(
+        description="The method and weights that analyse it.", examples=[VERSIONS[DEFAULT_METHOD]]
+    )
     hold: bool
     created_at: datetime
     expires_at: datetime | None

@@ -6,9 +6,10 @@ from sqlalchemy.orm import Session
 
 from app.identify.schemas import IdentifyForm, numbers
 from app.people.service import survivor
-from app.tables import Clip, TrackRow
-from app.tracks.index import Sighting, get_tracks
+from app.tables import Clip, Scene, TrackRow
+from app.tracks.index import Sighting, get_tracks, made_by
 from crossview.arrays import Floats
+from crossview.methods import VERSIONS
 from crossview.track import Track
 from crossview.tracking.boxes import overlap
 
@@ -21,17 +22,32 @@ class NoProbeError(Exception):
     """The query points at nobody."""
 
 
-def tracks_of_person(session: Session, person_id: str) -> list[TrackRow]:
-    """A person's longest tracks, longest first."""
-    longest = (TrackRow.start_s - TrackRow.end_s, TrackRow.id)
-    query = sa.select(TrackRow).where(TrackRow.person_id == survivor(session, person_id)).order_by(*longest)
+def tracks_of_person(session: Session, person_id: str, scene: Scene) -> list[TrackRow]:
+    """A person's longest tracks that can be compared, longest first."""
+    theirs = TrackRow.person_id == survivor(session, person_id), made_by(VERSIONS[scene.method])
+    query = (
+        sa.select(TrackRow).join(Clip).where(*theirs).order_by(TrackRow.start_s - TrackRow.end_s, TrackRow.id)
+    )
     return list(session.scalars(query.limit(_MOST_TRACKS_OF_PERSON)))
+
+
+def obstacle_to(clip: Clip) -> str | None:
+    """Why a clip's tracks cannot be compared with its scene's."""
+    if clip.status == "ready" and clip.version == VERSIONS[clip.scene.method]:
+        return None
+    if clip.camera is None:
+        return (
+            f"The probe video was analysed by {clip.version}, which the scene no longer uses. Send it again."
+        )
+    return "The probe's clip must be analysed again, which gives its tracks new ids. Ask once it is ready."
 
 
 def people_asked(session: Session, form: IdentifyForm, clip: Clip) -> list[list[Sighting]]:
     """The tracks of each person in the probe. The first of each lies in `clip`."""
+    if obstacle := obstacle_to(clip):
+        raise NoProbeError(obstacle)
     if form.person_id:
-        track_ids = [track.id for track in tracks_of_person(session, form.person_id)]
+        track_ids = [track.id for track in tracks_of_person(session, form.person_id, clip.scene)]
     elif form.track_id:
         track_ids = [form.track_id]
     else:

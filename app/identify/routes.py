@@ -16,7 +16,7 @@ from app.keys.tables import Key
 from app.paging import Page, Paging
 from app.scenes.service import in_scenes
 from app.service import ServiceDep
-from app.tables import PENDING
+from app.waiting import point_to
 
 router = APIRouter(tags=["identify"])
 
@@ -34,8 +34,7 @@ async def identify(
         identification_id = await run_in_threadpool(identifications.ask, service, key, form, received)
     await request.app.state.answerer.wait(request, identification_id, form.wait_s)
     reply = await run_in_threadpool(get_identification, identification_id, key, service)
-    response.status_code = 202 if reply.status in PENDING else 200
-    response.headers["Location"] = f"/identifications/{identification_id}"
+    point_to(response, f"/identifications/{identification_id}", reply.status)
     return reply
 
 

@@ -7,6 +7,7 @@ from app.clips.schemas import FRAMING
 from app.schemas import Id, Input, Moment, Name, Output, SceneName, Text
 from app.tables import Framing, Status
 from crossview.matching import CUES, Align, Cue, Decision, Outcome
+from crossview.methods import DEFAULT_METHOD, VERSIONS
 
 Coverage = Literal["searched", "pending", "failed", "no_footage"]
 _NUMBERS = TypeAdapter(list[FiniteFloat])
@@ -95,7 +96,7 @@ class ProbeOut(Output):
 
 
 class Answer(Output):
-    version: str | None = Field(default=None, examples=["learned-1"])
+    version: str | None = Field(default=None, examples=[VERSIONS[DEFAULT_METHOD]])
     coverage: dict[str, Coverage] = Field(default={}, examples=[{"south": "searched", "gate": "pending"}])
     notes: list[str] = Field(default=[], description="What to know before trusting an empty answer.")
     probes: list[ProbeOut] = Field(default=[], description="One for each person in the probe.")

@@ -11,12 +11,13 @@ from app.clips.intake import add_clip, stored
 from app.clips.spool import Received
 from app.events.log import emit
 from app.identify.answer import answer_query
-from app.identify.probes import NoProbeError, tracks_of_person
+from app.identify.probes import NoProbeError, obstacle_to, tracks_of_person
 from app.identify.schemas import Answer, IdentificationOut, IdentifyForm, MatchOut, ProbeOut
 from app.identify.tables import Identification, MatchRow
 from app.keys.access import check_scene
 from app.keys.tables import Key
 from app.metrics.counters import PROBES, count
+from app.people.service import get_person
 from app.problems import Problem, is_outage
 from app.scenes.service import cameras_of, get_scene
 from app.service import Service
@@ -36,16 +37,23 @@ def ask(service: Service, key: Key, form: IdentifyForm, received: Received | Non
     if extra := _VIDEO_FIELDS & form.model_dump(exclude_defaults=True).keys():
         raise Problem(422, f"{', '.join(sorted(extra))}: only for a probe file.")
     with service.db.write() as session:
-        clip = get_track(session, key, form.track_id or _first_track(session, form.person_id or "")).clip
+        clip = _probe_clip(session, key, form)
         if form.scene not in (None, clip.scene.name):
             raise Problem(422, "scene: the probe belongs to another, and no search crosses scenes.")
         return _add_query(session, key, form, clip, clip.camera.name if clip.camera else None)
 
 
-def _first_track(session: Session, person_id: str) -> str:
-    if not (tracks := tracks_of_person(session, person_id)):
-        raise Problem(404, "There is no such person.")
-    return tracks[0].id
+def _probe_clip(session: Session, key: Key, form: IdentifyForm) -> Clip:
+    """The clip of the track that is asked about, or of the person's longest."""
+    if form.track_id:
+        clip = get_track(session, key, form.track_id).clip
+        if obstacle := obstacle_to(clip):
+            raise Problem(409, obstacle)
+        return clip
+    person = get_person(session, key, form.person_id or "")
+    if not (tracks := tracks_of_person(session, person.id, person.scene)):
+        raise Problem(409, "The person's clips must be analysed again. Ask once they are ready.")
+    return tracks[0].clip
 
 
 def _ask_by_video(service: Service, key: Key, form: IdentifyForm, received: Received) -> str:

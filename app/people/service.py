@@ -31,7 +31,7 @@ def get_person(session: Session, key: Key, person_id: str) -> Person:
     """A person, or the one whom they were merged into."""
     person = session.scalar(sa.select(Person).where(Person.id == survivor(session, person_id), HAS_TRACKS))
     if person is None:
-        raise Problem(404, "There is no such person. Analysing a scene again gives its people new ids.")
+        raise Problem(404, "There is no such person.")
     check_scene(key, person.scene.name)
     return person
 
@@ -42,8 +42,10 @@ def people_in(scene_id: str, span: Span | None) -> sa.Select[Person]:
 
 
 def progress(session: Session, scene_id: str, span: Span | None = None) -> tuple[Status, str | None]:
-    """Whether all tracks of a span are counted in the scene's people, and if that failed, why."""
-    if not session.scalar(sa.select(_tracks_of(scene_id, span).where(UNCOUNTED).exists())):
+    """Whether all ready clips of a span are counted in the scene's people, and if that failed, why."""
+    if not session.scalar(
+        sa.select(_tracks_of(scene_id, span).where(Clip.status == "ready", UNCOUNTED).exists())
+    ):
         return "ready", None
     error = session.scalar(sa.select(Regrouping.error).where(Regrouping.scene_id == scene_id))
     return "failed" if error else "processing", error

@@ -16,7 +16,7 @@ from app.people.tables import FusedPose, Membership, Person
 from app.reviews.service import Verdicts, verdicts_of
 from app.reviews.tables import Doubt
 from app.tables import Camera, Clip, Scene, TrackRow, new_id
-from app.tracks.index import Sighting, get_tracks, select_sightings
+from app.tracks.index import Sighting, get_tracks, made_by, select_sightings
 from crossview.arrays import Ints
 from crossview.matching.grouping import Pair
 from crossview.matching.people import NOBODY, Change, Roster
@@ -45,7 +45,7 @@ class Update:
         query = (
             query.join_from(Camera, Clip).join(TrackRow).outerjoin(Person, Person.id == TrackRow.person_id)
         )
-        current = Camera.scene_id == scene.id, Clip.version == VERSIONS[scene.method]
+        current = Camera.scene_id == scene.id, made_by(VERSIONS[scene.method])
         rows = session.execute(query.where(*current).order_by(TrackRow.id)).all()
         sightings = [Sighting._make(row[:-3]) for row in rows]
         enters_s, leaves_s = np.reshape([each.span for each in sightings], (-1, 2)).T
@@ -75,27 +75,26 @@ class Update:
         moved, gains = np.flatnonzero(self.roster.people != self.stored), defaultdict(list)
         for at in moved.tolist():
             gains[int(self.roster.people[at])].append(self.sightings[at])
+        self._add_people(session, sorted(gains.keys() - self.person_ids.keys()))
+        given = sa.update(TrackRow).where(TrackRow.id == sa.bindparam("track_id"))
         for number, tracks in gains.items():
-            self._give(session, number, tracks)
+            track_ids = [{"track_id": each.track_id} for each in tracks]
+            session.connection().execute(given.values(person_id=self.person_ids[number]), track_ids)
         stale = [self.person_ids[number] for number in {*gains, *self.stored[moved].tolist()} - {NOBODY}]
         session.execute(sa.delete(FusedPose).where(FusedPose.person_id.in_(stale)))
         for gone, into in change.merged.items():
-            gone_id = self.person_ids[gone]
-            leading_there = (Person.id == gone_id) | (Person.merged_into == gone_id)
-            session.execute(sa.update(Person).where(leading_there).values(merged_into=self.person_ids[into]))
+            _merge(session, self.person_ids[gone], self.person_ids[into])
         self._store_links(session, change)
         self._announce(session, change, gains)
         self.stored = self.roster.people.copy()
 
-    def _give(self, session: Session, number: int, tracks: Sequence[Sighting]) -> None:
-        if number not in self.person_ids:
+    def _add_people(self, session: Session, numbers: Sequence[int]) -> None:
+        """The roster's own numbers will not do: it leaves out those whose clips wait to be analysed again."""
+        last = session.scalar(sa.select(sa.func.max(Person.number)).filter_by(scene_id=self.scene_id)) or 0
+        for shown, number in enumerate(numbers, last + 1):
             self.person_ids[number] = new_id()
-            session.add(Person(id=self.person_ids[number], scene_id=self.scene_id, number=number + 1))
-        given = sa.update(TrackRow).where(TrackRow.id == sa.bindparam("track_id"))
+            session.add(Person(id=self.person_ids[number], scene_id=self.scene_id, number=shown))
         session.flush()
-        session.connection().execute(
-            given.values(person_id=self.person_ids[number]), [{"track_id": each.track_id} for each in tracks]
-        )
 
     def _store_links(self, session: Session, change: Change) -> None:
         track_ids = [self.sightings[at].track_id for at in change.tracks]
@@ -123,6 +122,13 @@ class Update:
         for number, tracks in gains.items():
             if sizes[number - NOBODY] > 1 and number not in change.split:
                 tell("person.linked", number, tracks, {"track_ids": [each.track_id for each in tracks]})
+
+
+def _merge(session: Session, gone_id: str, into_id: str) -> None:
+    """The tracks that wait to be analysed again, which the roster leaves out, go along too."""
+    leading_there = (Person.id == gone_id) | (Person.merged_into == gone_id)
+    session.execute(sa.update(Person).where(leading_there).values(merged_into=into_id))
+    session.execute(sa.update(TrackRow).where(TrackRow.person_id == gone_id).values(person_id=into_id))
 
 
 def forget_absent(session: Session, scene_id: str) -> None:

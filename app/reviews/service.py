@@ -10,10 +10,10 @@ from app.keys.tables import Key
 from app.people.service import describe_sightings
 from app.people.staleness import pair_unsettled
 from app.problems import Problem
-from app.reviews.marks import marks_of
 from app.reviews.schemas import DoubtOut, ReviewIn, ReviewOut
 from app.reviews.tables import Doubt, Review, Subject
 from app.tracks.index import get_tracks
+from app.tracks.marks import best_fits, marks_of
 from app.tracks.service import get_track
 from crossview.matching.probability import HANDOVER_S
 from crossview.track import Track
@@ -89,6 +89,15 @@ def withdraw_review(session: Session, key: Key, review: Review) -> None:
     pair_unsettled(session, review.scene_id, [each.track_id for each in review.subjects if each.track_id])
     record(session, key, "review.withdrawn", review.scene.name, review.id, reviewer=review.reviewer)
     session.delete(review)
+
+
+def reattach(session: Session, clip_id: str) -> None:
+    """Point the reviews that lost a track of this clip at the track that now covers it best."""
+    lost = session.scalars(sa.select(Subject).filter_by(clip_id=clip_id, track_id=None)).all()
+    for subject, track_id in zip(
+        lost, best_fits(session, clip_id, [each.marks for each in lost]), strict=True
+    ):
+        subject.track_id = track_id
 
 
 def describe_review(review: Review) -> ReviewOut:

@@ -34,6 +34,11 @@ class Sighting(NamedTuple):
         return self.placed_at + self.start_s, self.placed_at + self.end_s
 
 
+def made_by(version: str) -> sa.ColumnElement[bool]:
+    """The condition for a clip whose tracks can be compared with others of this version."""
+    return (Clip.status == "ready") & (Clip.version == version)
+
+
 def clips_in(scene_id: str, span: Span | None = None) -> sa.ColumnElement[bool]:
     """The condition, on clips joined with cameras, for a scene's footage of some time."""
     if span is None:
@@ -67,7 +72,7 @@ def find_tracks(
 ) -> list[Sighting]:
     """A scene's tracks of one version, from all its cameras or some. Probes are never among them."""
     query = select_sightings().join_from(Camera, Clip).join(TrackRow)
-    query = query.where(tracks_in(scene_id, span), Clip.version == version)
+    query = query.where(tracks_in(scene_id, span), made_by(version))
     if cameras:
         query = query.where(Camera.name.in_(cameras))
     return sorted(map(Sighting._make, session.execute(query)))

@@ -1,6 +1,7 @@
 from pydantic import Field
 
 from app.schemas import Output
+from crossview.methods import DEFAULT_METHOD, VERSIONS
 
 
 class TrackSummary(Output):
@@ -16,7 +17,7 @@ class TrackOut(TrackSummary):
 
     scene: str
     camera: str | None = Field(description="Null for a track of a probe video.")
-    version: str = Field(examples=["learned-1"])
+    version: str = Field(examples=[VERSIONS[DEFAULT_METHOD]])
     times_s: list[float] = Field(description="[T]. A gap means out of view.")
     boxes: list[list[float]] = Field(description="[T][4] left, top, width, height in upright, square pixels.")
     joint_names: list[str] = Field(examples=[["pelvis", "neck", "head"]])

@@ -3,6 +3,7 @@ import sqlalchemy as sa
 
 from app.clips.analysis import mark_failed, mark_ready
 from app.events.tables import Event
+from app.people.tables import Person
 from app.tables import Clip, TrackRow
 from tests.actors import Actor
 from tests.running import at, problem
@@ -26,7 +27,7 @@ def probe_video(api, scene, tracks, **form):
         if tracks is None:
             mark_failed(session, clip, "the decoder crashed")
         else:
-            mark_ready(session, clip, [(track.start_s, track.end_s, track.to_bytes()) for track in tracks])
+            mark_ready(session, clip, tracks)
     return api.finished(reply.headers["location"])
 
 
@@ -121,6 +122,7 @@ def test_a_person_is_one_probe_made_of_all_their_tracks(api, scene):
 
 def make_person(api, track_ids):
     with api.inside.db.write() as session:
+        session.add(Person(id=track_ids[0], scene=session.get(TrackRow, track_ids[0]).clip.scene, number=1))
         session.execute(sa.update(TrackRow).where(TrackRow.id.in_(track_ids)).values(person_id=track_ids[0]))
     return track_ids[0]
 

@@ -8,13 +8,13 @@ import sqlalchemy as sa
 
 from app.events.tables import Event
 from app.tables import Clip, Piece, TrackRow
-from crossview.analysis import pieces
+from crossview.analysis import PIECE_S, pieces
 from crossview.methods import DEFAULT_METHOD, VERSIONS
 from tests.actors import Actor
 from tests.running import SAMPLES, problem
 from tests.videos import nobody, walker
 from workers.analysis import analyse, most_at_once
-from workers.housekeeping import erase_files, upgrade_features
+from workers.housekeeping import erase_files
 from workers.previews import make_preview
 from workers.worker import Worker
 
@@ -56,6 +56,21 @@ def test_pieces_run_in_any_order_and_twice_give_one_track_once(api, worker, scen
     assert (track["start_s"], track["end_s"]) == pytest.approx((0, clip["duration_s"]), abs=0.2)
     assert count(api, Piece, Piece.clip_id == clip["id"]) == 0
     assert count(api, Event, Event.subject == clip["id"], Event.type == "clip.ready") == 1
+
+
+def test_a_long_clip_is_queued_a_little_at_a_time_and_whole(api, worker, scene, monkeypatch):
+    clip_id = api.upload(nobody(), scene)["id"]
+    with api.inside.db.write() as session:
+        session.get(Clip, clip_id).duration_s = 150 * PIECE_S
+    monkeypatch.setattr(worker.clips, "call", lambda *_: [])
+
+    def queued():
+        jobs = api.inside.db.queue.list_workflows(workflow_id_prefix=f"analyse_clip:{clip_id}")
+        return sorted(int(job.workflow_id.rpartition(":")[2]) for job in jobs)
+
+    for index, count in ((0, 65), (1, 129), (1, 129), (2, 150), (3, 150)):
+        analyse(worker, clip_id, 0, index)
+        assert queued() == list(range(count))
 
 
 def test_nobody_in_view_is_no_tracks(api, worker, scene):
@@ -103,17 +118,6 @@ def test_a_new_method_wins_against_a_running_analysis(api, worker, scene, monkey
     analyse(worker, clip["id"], 1, 0)
     [track] = api.get(f"/clips/{clip['id']}")["tracks"]
     assert api.get(f"/tracks/{track['id']}")["version"] == VERSIONS[other]
-
-
-def test_features_of_an_older_version_are_never_compared_and_are_made_again(api, worker, scene):
-    new, old = (api.plant(scene, camera, [Actor(1).track()]) for camera in "ab")
-    with api.inside.db.write() as session:
-        session.get(Clip, old["id"]).version = f"{DEFAULT_METHOD}-0"
-    answer = api.identify(track_id=new["track_ids"][0])
-    assert (answer["coverage"], answer["probes"][0]["matches"]) == ({"b": "pending"}, [])
-
-    upgrade_features(worker)
-    assert [clip["status"] for clip in api.items("/clips", scene=scene)] == ["ready", "queued"]
 
 
 def test_a_failed_clip_names_the_cause_and_can_be_retried(api, worker, scene, tmp_path):

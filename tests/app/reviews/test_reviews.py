@@ -1,9 +1,7 @@
 from dataclasses import replace
 
-import sqlalchemy as sa
-
 from app.clips.analysis import mark_ready
-from app.tables import Clip, TrackRow
+from app.tables import Clip
 from tests.actors import Actor
 from tests.people import TEAM, events, film, people
 from tests.running import problem
@@ -54,9 +52,7 @@ def test_a_verdict_survives_a_new_analysis_and_goes_with_its_clip(live, scene):
     clip_id = review(live, one, other, "reject").json()["other_clip_id"]
     again = [actor.track(0.5, 4, fps=10) for actor in TEAM[::-1]]
     with live.inside.db.write() as session:
-        session.execute(sa.delete(TrackRow).where(TrackRow.clip_id == clip_id))
-        stored = [(t.start_s, t.end_s, replace(t, boxes=t.boxes + 3).to_bytes()) for t in again]
-        mark_ready(session, session.get(Clip, clip_id), stored)
+        mark_ready(session, session.get(Clip, clip_id), [replace(t, boxes=t.boxes + 3) for t in again])
     successor = sorted(track["id"] for track in live.get(f"/clips/{clip_id}")["tracks"])[1]
     assert [each["other_track_id"] for each in live.items(f"/scenes/{scene}/reviews")] == [successor]
     assert len(people(live, scene)) == 4
