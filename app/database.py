@@ -21,6 +21,7 @@ from app.settings import Settings
 
 APPLICATION = "crossview"
 _PATIENCE_S = 30
+_LONGEST_POLL_S = 0.1  # of SQLite's busy handler
 _WRITERS_TURN = 0x63726F73  # names an advisory lock
 
 
@@ -82,6 +83,11 @@ class Database:
             session.connection().exec_driver_sql(begin)
             yield session
             session.commit()
+
+    def give_way(self) -> None:
+        """Call between the transactions of a long task. SQLite's writers poll for their turn, in no order."""
+        if self.is_sqlite:
+            time.sleep(_LONGEST_POLL_S)
 
     def migrate(self) -> None:
         """Bring the schema up to date. Any number of processes may do this at once."""

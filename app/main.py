@@ -4,12 +4,14 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi_offline import FastAPIOffline
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 
@@ -61,21 +63,14 @@ _PROBLEM = {"content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Pr
 log = logging.getLogger(__name__)
 
 
-class _Api(FastAPI):
-    def openapi(self) -> dict[str, Any]:
-        document = super().openapi()
-        document["components"]["schemas"]["ProblemDetails"] = ProblemDetails.model_json_schema()
-        return document
-
-
 def create_app(service: Service) -> FastAPI:
-    app = _Api(
+    app = FastAPIOffline(  # which serves Swagger UI itself, where FastAPI would send browsers to a CDN
         title="crossview",
         summary="Who in the other cameras is the same person?",
         version=version("crossview"),
         lifespan=_lifespan,
         redoc_url=None,
-        swagger_ui_oauth2_redirect_url=None,
+        static_url="/docs/static",
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
         responses={
@@ -84,6 +79,7 @@ def create_app(service: Service) -> FastAPI:
         },
         exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
     )
+    app.openapi = partial(_with_problem_schema, app.openapi)  # type: ignore[method-assign]
     app.state.service, app.state.answerer = service, Answerer(service)
     for router in (*ROUTERS, page_router(DashboardSettings())):
         app.include_router(router)
@@ -99,6 +95,12 @@ def create_app(service: Service) -> FastAPI:
             expose_headers=every,
         )
     return app
+
+
+def _with_problem_schema(describe: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    document = describe()
+    document["components"]["schemas"]["ProblemDetails"] = ProblemDetails.model_json_schema()
+    return document
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

@@ -112,6 +112,7 @@ class Clip(Base):
     duration_s: Mapped[float]
     fps: Mapped[float]  # nominal: only exports number frames by it
     has_audio: Mapped[bool]
+    real_time: Mapped[bool] = mapped_column(server_default=sa.true())  # not slow motion or a time-lapse
     framing: Mapped[Framing]
 
     tagged_at: Mapped[float | None]  # the first frame, by the file's tags

@@ -121,6 +121,8 @@ class Client:
                 ) from error
             raise ServiceError(None, f"The connection to {self.url} failed ({error!r}).") from error
         self._reached = True
+        if reply.is_redirect and reply.headers.get("location", "").startswith("/people/"):  # who was merged
+            return self.attempt(method, reply.headers["location"], **content)
         if not reply.is_success:
             raise ServiceError(reply.status_code, _explain(reply))
         return reply

@@ -90,8 +90,6 @@ def print_identification(answer: Json) -> None:
         seen = f"{probe['start_s']:.1f} to {probe['end_s']:.1f} s"
         title = f"Track {probe['track_id']} ({seen}): {probe['outcome']}. {probe['reason'] or ''}"
         print_table(title.rstrip(". "), columns, rows)
-    if not answer["probes"]:
-        remark("Nobody was found in the probe.")
     for note in answer["notes"]:
         remark(note)
     for camera, state in answer["coverage"].items():

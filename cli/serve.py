@@ -19,13 +19,13 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     workers: Annotated[
-        int | None, typer.Option(min=0, help="0 runs the API alone.", show_default="one per core")
+        int | None,
+        typer.Option(min=0, help="0 runs the API alone.", show_default="one per core, as memory allows"),
     ] = None,
 ) -> None:
     """Migrate the database, then run the API and local workers."""
     import sqlalchemy as sa
     import uvicorn
-    from joblib import cpu_count
     from threadpoolctl import threadpool_limits
 
     from app.keys.tables import Key
@@ -33,6 +33,7 @@ def serve(
     from app.main import create_app
     from app.service import Service
     from app.settings import Settings
+    from workers.capacity import suitable_workers
     from workers.supervisor import local_workers
 
     with explained():
@@ -44,9 +45,13 @@ def serve(
         with service.db.read() as session:
             has_key = any(key.active for key in session.scalars(sa.select(Key)))
         app = create_app(service)
+        count = suitable_workers(settings.device, settings.threads) if workers is None else workers
     gc.freeze()  # or full collections would walk every imported module, in the middle of requests
     threadpool_limits(1)  # requests already run side by side
-    typer.echo(f"crossview is at http://{host}:{port}, with its data in {settings.data_dir}")
+    address = f"[{host}]" if ":" in host else host
+    typer.echo(
+        f"crossview is at http://{address}:{port}, with {count} worker(s) and its data in {settings.data_dir}"
+    )
     if not has_key:
         typer.echo("It has no API key yet. Make one with: crossview keys create NAME --scope admin")
 
@@ -66,7 +71,6 @@ def serve(
     # uvicorn raises the signal again once it has drained, which must not end the process yet.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, server.handle_exit)
-    count = max(cpu_count() // settings.threads, 1) if workers is None else workers
     with local_workers(settings, count, give_up):
         server.run([listener])
     if failed:

@@ -11,7 +11,7 @@ from cli.client import DEFAULT_URL, AsJson, Client, Json, Key, Url
 from cli.errors import CommandError
 from cli.folders import find_videos
 from cli.options import Framing, Start, moment_or_elapsed
-from cli.output import clock, print_json, print_table
+from cli.output import clock, print_json, print_table, remark
 from cli.people import fetch_people, print_people
 from cli.sync import Range, print_clocks, synchronize
 
@@ -90,3 +90,6 @@ def print_clips(scene: str, clips: Sequence[Json]) -> None:
 
     columns = ["camera", "file", "status", "tracks", "length", "start (UTC)", "from", "clip"]
     print_table(f"Scene {scene}", columns, map(row, clips))
+    for clip in clips:
+        if not clip.get("real_time", True):
+            remark(f"{clip['file']} is slow motion or a time-lapse. To match it, export it in real time.")

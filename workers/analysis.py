@@ -45,6 +45,7 @@ def queue_clips(worker: Worker, scene_id: str) -> None:
             for clip in clips:
                 queue_analysis(session, clip)
             last_id = clips[-1].id
+        worker.db.give_way()
 
 
 def _current(session: Session, clip_id: str, run: int) -> Clip | None:

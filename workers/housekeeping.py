@@ -33,6 +33,7 @@ def expire_clips(service: Service) -> None:
         with service.db.write() as session:
             for clip in expired_clips(session):
                 erase_clip(session, clip, None)
+        service.db.give_way()
 
 
 def forget_jobs(service: Service, history: timedelta = timedelta(minutes=10)) -> None:

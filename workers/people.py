@@ -15,7 +15,7 @@ from app.service import Service
 from app.tables import Scene, TrackRow
 from crossview.matching import Placed
 from crossview.matching.people import regroup
-from crossview.multiview import fuse
+from crossview.multiview.stretches import fuse_in_stretches
 from crossview.track import Track
 
 _TURN_S = 15  # a long scene then goes to the back of the queue, so other work and a drain need not wait
@@ -78,7 +78,9 @@ def fuse_pose(worker: Service, person_id: str) -> None:
         tracks = {track_id: Track.from_bytes(stored) for track_id, stored in session.execute(query)}
     try:
         origin = origin_of(sightings)
-        arrays = pack(fuse([(tracks[each.track_id], each.placed_at - origin) for each in sightings]))
+        arrays = pack(
+            fuse_in_stretches([(tracks[each.track_id], each.placed_at - origin) for each in sightings])
+        )
     except Exception:
         log.exception("fusing a pose failed", extra={"person_id": person_id})
         arrays = None

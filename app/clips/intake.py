@@ -118,6 +118,7 @@ def _new_clip(
         duration_s=info.duration_s,
         fps=info.fps,
         has_audio=info.has_audio,
+        real_time=info.real_time,
         framing=framing,
         tagged_at=tagged_at,
         start_at=start_at,

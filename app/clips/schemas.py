@@ -47,6 +47,10 @@ class ClipOut(Output):
     height: int
     fps: float
     has_audio: bool
+    real_time: bool = Field(
+        description="False if the file says that it is slow motion or a time-lapse. Its motion then matches "
+        "no other camera's."
+    )
     framing: Framing
     filename: str
     size_bytes: int

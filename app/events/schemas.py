@@ -16,7 +16,7 @@ class CloudEvent(Output):
     id: str = Field(description="A number that rises from each event to the next.", examples=["42"])
     source: str = Field(description="The address of the scene.", examples=["/scenes/yard"])
     type: EventType
-    subject: str = Field(description="The id of the clip, identification, person or review.")
+    subject: str = Field(description="The id of the scene, clip, identification, person or review.")
     time: datetime
     scene: str = Field(examples=["yard"])
     datacontenttype: Literal["application/json"] = "application/json"

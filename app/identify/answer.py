@@ -30,6 +30,8 @@ def answer_query(session: Session, cache: FeatureCache, form: IdentifyForm, clip
     coverage = coverage_of(session, clip.scene_id, clip.version, spans if by_clock else [None], skipped)
 
     notes = [] if people else ["Nobody was found in the probe video."]
+    if not clip.real_time:
+        notes.append("The probe is slow motion or a time-lapse, so only its appearance can be trusted.")
     if by_clock and set(coverage.values()) == {"no_footage"}:
         notes += explain_no_overlap(session, clip.scene_id, list(coverage), spans[0])
 

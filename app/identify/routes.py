@@ -72,7 +72,7 @@ def delete_identification(identification_id: str, key: Admin, service: ServiceDe
         row = identifications.get_identification(session, key, identification_id)
         record(session, key, "identification.deleted", row.clip.scene.name, row.id)
         session.execute(sa.delete(Event).where(Event.scene_id == row.scene_id, Event.subject == row.id))
-        if row.query["track_id"] or row.query["person_id"]:
-            session.delete(row)
-        else:
+        if row.has_video:
             erase_clip(session, row.clip, key)
+        else:
+            session.delete(row)

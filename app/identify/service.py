@@ -19,6 +19,7 @@ from app.keys.tables import Key
 from app.metrics.counters import PROBES, count
 from app.people.service import get_person
 from app.problems import Problem, is_outage
+from app.reviews.service import add_doubts
 from app.scenes.service import cameras_of, get_scene
 from app.service import Service
 from app.tables import PENDING, Clip, TrackRow
@@ -131,6 +132,8 @@ def _store(session: Session, row: Identification, answer: Answer, error: str | N
     row.status, row.error = "failed" if error else "ready", error
     row.answer = answer.model_dump(mode="json", exclude={"probes": {"__all__": {"matches"}}})
     row.answer["match_counts"] = [len(probe.matches) for probe in answer.probes]
+    for probe in answer.probes if row.has_video else ():
+        add_doubts(session, row.scene_id, probe)
     _report(session, row, answer, undeleted)
 
 

@@ -25,6 +25,11 @@ class Identification(Base):
 
     clip: Mapped[Clip] = relationship(lazy="joined", innerjoin=True)
 
+    @property
+    def has_video(self) -> bool:
+        """Whether `clip` is a probe video that came with this query."""
+        return not (self.query["track_id"] or self.query["person_id"])
+
 
 class MatchRow(Base):
     """One candidate of an answer. It is a row of its own so that it is erased with its clip."""

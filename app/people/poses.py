@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from fastapi import Response
 from safetensors.numpy import load, save
 from sqlalchemy.orm import Session
 
+from app.arrays import with_arrays
 from app.jobs import enqueue
 from app.people.jobs import FUSE_POSE
 from app.people.schemas import PoseOut
@@ -57,12 +59,10 @@ def read_pose(session: Session, person_id: str, from_s: float, to_s: float) -> P
     )
 
 
-def describe_pose(pose: Pose) -> PoseOut:
-    arrays = pose.sequence._asdict() if pose.sequence else {}
-    return PoseOut(
-        status=pose.status,
-        error=FAILED if pose.status == "failed" else None,
-        starts_at=utc(pose.starts_at),
-        joint_names=list(JOINT_NAMES),
-        **{name: array.astype(float).round(4).tolist() for name, array in arrays.items()},
+def describe_pose(pose: Pose) -> Response:
+    error = FAILED if pose.status == "failed" else None
+    reply = PoseOut(
+        status=pose.status, error=error, starts_at=utc(pose.starts_at), joint_names=list(JOINT_NAMES)
     )
+    arrays = pose.sequence._asdict() if pose.sequence else {}
+    return with_arrays(reply, **{name: array.round(4) for name, array in arrays.items()})

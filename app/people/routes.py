@@ -20,7 +20,7 @@ from app.scenes.service import get_scene
 from app.schemas import Moment
 from app.service import ServiceDep
 from app.tables import PENDING, TrackRow
-from app.waiting import wait_for
+from app.waiting import point_to, wait_for
 from crossview.multiview import to_bvh, to_trc
 
 router = APIRouter(tags=["people"])
@@ -89,15 +89,14 @@ async def get_pose(
     key: Reader,
     service: ServiceDep,
     request: Request,
-    response: Response,
     form: Annotated[Literal["json", "trc", "bvh"], Query(alias="format")] = "json",
     from_s: Annotated[FiniteFloat | None, Query(description="Leave out earlier moments.")] = None,
     to_s: Annotated[FiniteFloat | None, Query(description="Leave out later moments.")] = None,
     wait_s: Annotated[float, Query(ge=0, le=300, description="How long to wait before a 202.")] = 20,
-) -> PoseOut | Response:
+) -> Response:
     """A person's 3D pose, fused from every camera that saw them. TRC and BVH are downloads."""
     span = -math.inf if from_s is None else from_s, math.inf if to_s is None else to_s
-    pose: Pose
+    pose = Pose("queued", 0, None)
 
     def fused() -> bool:
         nonlocal pose
@@ -109,7 +108,7 @@ async def get_pose(
         pose = found
         return pose.status not in PENDING
 
-    def reply() -> PoseOut | Response:
+    def reply() -> Response:
         if form == "json" or pose.status in PENDING:
             return describe_pose(pose)
         if pose.sequence is None or not len(pose.sequence.times_s):
@@ -117,7 +116,7 @@ async def get_pose(
         headers = download(service.db, key, person.scene.name, person.id, f"{person.id}.{form}")
         return PlainTextResponse((to_trc if form == "trc" else to_bvh)(pose.sequence), headers=headers)
 
-    if not await wait_for(request, fused, wait_s):
-        response.status_code = 202
-        response.headers["Location"] = str(request.url.replace(scheme="", netloc=""))
-    return await run_in_threadpool(reply)
+    await wait_for(request, fused, wait_s)
+    response = await run_in_threadpool(reply)
+    point_to(response, str(request.url.replace(scheme="", netloc="")), pose.status)
+    return response

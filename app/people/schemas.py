@@ -32,7 +32,7 @@ class SightingOut(Output):
 
     track_id: str
     clip_id: str
-    camera: str = Field(examples=["north"])
+    camera: str | None = Field(description="Null for a track of a probe video.", examples=["north"])
     person_id: str | None
     start_s: float = Field(description="From the clip's first video frame.")
     end_s: float
@@ -41,6 +41,7 @@ class SightingOut(Output):
 
 
 class AppearanceOut(SightingOut):
+    camera: str = Field(examples=["north"])
     probability: float | None = Field(
         description="Of the link that joined the track to the person. Null if there is none yet.",
         examples=[0.99],
@@ -54,10 +55,14 @@ class PoseOut(Output):
     status: Status
     error: str | None = None
     starts_at: datetime = Field(description="The scene time at which the person's first clip starts.")
-    times_s: list[float] = Field([], description="[T] from `starts_at`. Times with no view are left out.")
+    times_s: list[float] = Field(
+        default=[], description="[T] from `starts_at`. Times with no view are left out."
+    )
     joint_names: list[str] = Field(examples=[["pelvis", "neck", "head"]])
     pose: list[list[list[float]]] = Field(
-        [], description="[T][J][3] in metres from the pelvis, with Y up. It turns as the person does."
+        default=[], description="[T][J][3] in metres from the pelvis, with Y up. It turns as the person does."
     )
-    confidence: list[list[float]] = Field([], description="[T][J] in 0..1, where 0 is a missing joint.")
-    views: list[int] = Field([], description="[T] how many cameras were used.")
+    confidence: list[list[float]] = Field(
+        default=[], description="[T][J] in 0..1, where 0 is a missing joint."
+    )
+    views: list[int] = Field(default=[], description="[T] how many cameras were used.")

@@ -15,7 +15,7 @@ from app.people.tables import Membership, Person, Regrouping
 from app.problems import Problem
 from app.schemas import utc
 from app.tables import Camera, Clip, Status, TrackRow
-from app.tracks.index import Sighting, Span, select_sightings, tracks_in
+from app.tracks.index import READY, Sighting, Span, select_sightings, tracks_in
 from crossview.track import Track
 
 HAS_TRACKS = sa.exists().where(TrackRow.person_id == Person.id)
@@ -43,9 +43,7 @@ def people_in(scene_id: str, span: Span | None) -> sa.Select[Person]:
 
 def progress(session: Session, scene_id: str, span: Span | None = None) -> tuple[Status, str | None]:
     """Whether all ready clips of a span are counted in the scene's people, and if that failed, why."""
-    if not session.scalar(
-        sa.select(_tracks_of(scene_id, span).where(Clip.status == "ready", UNCOUNTED).exists())
-    ):
+    if not session.scalar(sa.select(_tracks_of(scene_id, span).where(READY, UNCOUNTED).exists())):
         return "ready", None
     error = session.scalar(sa.select(Regrouping.error).where(Regrouping.scene_id == scene_id))
     return "failed" if error else "processing", error
@@ -85,24 +83,34 @@ def describe_people(session: Session, people: Sequence[Person]) -> list[PersonOu
     ]
 
 
-def describe_sightings(session: Session, track_ids: Collection[str]) -> dict[str, SightingOut]:
-    query = select_sightings().add_columns(TrackRow.person_id).join_from(TrackRow, Clip).join(Camera)
-    found = {}
-    for *columns, person_id in session.execute(query.where(TrackRow.id.in_(track_ids))):
-        each = Sighting._make(columns)
-        times = {"starts_at": utc(each.span[0]), "ends_at": utc(each.span[1])}
-        found[each.track_id] = SightingOut.model_validate(each._asdict() | times | {"person_id": person_id})
-    return found
+def people_at(session: Session, track_ids: Collection[str]) -> dict[str, tuple[Sighting, str | None]]:
+    """Those of some tracks that exist, each with its person's id."""
+    query = select_sightings().add_columns(TrackRow.person_id).join_from(TrackRow, Clip).outerjoin(Camera)
+    rows = session.execute(query.where(TrackRow.id.in_(track_ids)))
+    return {columns[0]: (Sighting._make(columns), person_id) for *columns, person_id in rows}
+
+
+def describe_sighting(sighting: Sighting, person_id: str | None) -> SightingOut:
+    starts_at, ends_at = map(utc, sighting.span)
+    derived = {
+        "camera": sighting.camera or None,
+        "person_id": person_id,
+        "starts_at": starts_at,
+        "ends_at": ends_at,
+    }
+    return SightingOut.model_validate(sighting._asdict() | derived)
 
 
 def describe_appearances(session: Session, track_ids: Collection[str]) -> list[AppearanceOut]:
     """Some tracks, in order of time."""
-    sightings = describe_sightings(session, track_ids)
+    seen = people_at(session, track_ids)
     query = sa.select(TrackRow.id, TrackRow.features, Membership.probability).outerjoin(Membership)
-    rows = session.execute(query.where(TrackRow.id.in_(sightings)).execution_options(yield_per=1))
+    rows = session.execute(query.where(TrackRow.id.in_(seen)).execution_options(yield_per=1))
     appearances = [
         AppearanceOut(
-            **dict(sightings[track_id]), probability=chance, side=side_seen(Track.from_bytes(stored))
+            **dict(describe_sighting(*seen[track_id])),
+            probability=chance,
+            side=side_seen(Track.from_bytes(stored)),
         )
         for track_id, stored, chance in rows
     ]

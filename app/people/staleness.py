@@ -36,11 +36,11 @@ def clip_unsettled(session: Session, clip: Clip) -> None:
     queue_regrouping(session, clip.scene_id, _WHILE_ANALYSING_S if busy else 0)
 
 
-def scene_unsettled(session: Session, scene_id: str) -> None:
+def scene_unsettled(session: Session, scene_id: str, delay_s: float) -> None:
     people = sa.select(Person.id).where(Person.scene_id == scene_id)
     session.execute(sa.delete(FusedPose).where(FusedPose.person_id.in_(people)))
     _uncount(session, sa.select(TrackRow.id).where(TrackRow.person_id.in_(people)))
-    queue_regrouping(session, scene_id)
+    queue_regrouping(session, scene_id, delay_s)
 
 
 def pair_unsettled(session: Session, scene_id: str, track_ids: Collection[str]) -> None:

@@ -103,7 +103,8 @@ class Update:
             Membership(track_id=track_id, probability=None if np.isnan(chance) else chance)
             for track_id, chance in zip(track_ids, change.probability.tolist(), strict=True)
         )
-        session.execute(sa.delete(Doubt).where(Doubt.track_id.in_(track_ids) | Doubt.other_id.in_(track_ids)))
+        weighed_anew = Doubt.track_id.in_(track_ids) | Doubt.other_id.in_(track_ids)
+        session.execute(sa.delete(Doubt).where(weighed_anew, Doubt.probe_starts_at.is_(None)))
         for *pair, chance in change.doubts:
             one, other = sorted(self.sightings[int(at)].track_id for at in pair)
             session.add(Doubt(scene_id=self.scene_id, track_id=one, other_id=other, probability=chance))

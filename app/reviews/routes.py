@@ -50,7 +50,7 @@ def list_reviews(
 
 @router.get("/scenes/{scene}/review-queue")
 def list_review_queue(scene: str, key: Onlooker, service: ServiceDep, paging: Paging) -> Page[DoubtOut]:
-    """The uncertain matches that the scene's people hang on. A verdict may settle or raise others."""
+    """The uncertain matches of the scene's people and probe videos. A verdict may settle or raise others."""
     with service.db.read() as session:
         query = reviews.open_doubts(get_scene(session, key, scene).id)
         rows, next_page = paging.fetch(session, query, Doubt.id)

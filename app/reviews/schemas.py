@@ -28,7 +28,10 @@ class ReviewOut(Output):
 
 
 class DoubtOut(Output):
-    """Two tracks that may be one person. Their `person_id`s show what was assumed meanwhile."""
+    """Two tracks that may be one person. Their `person_id`s show what was assumed meanwhile.
+
+    A probe video's track comes first, at the scene time that the match gives it.
+    """
 
     probability: float = Field(examples=[0.55])
     tracks: list[SightingOut] = Field(min_length=2, max_length=2)

@@ -6,8 +6,10 @@ from sqlalchemy.orm import InstrumentedAttribute, Session, aliased
 
 from app.audit.service import record
 from app.events.log import emit
+from app.identify.schemas import ProbeOut
 from app.keys.tables import Key
-from app.people.service import describe_sightings
+from app.people.schemas import SightingOut
+from app.people.service import describe_sighting, people_at
 from app.people.staleness import pair_unsettled
 from app.problems import Problem
 from app.reviews.schemas import DoubtOut, ReviewIn, ReviewOut
@@ -111,9 +113,26 @@ def open_doubts(scene_id: str) -> sa.Select[Doubt]:
     return sa.select(Doubt).where(Doubt.scene_id == scene_id, ~reviewed)
 
 
+def add_doubts(session: Session, scene_id: str, probe: ProbeOut) -> None:
+    """Queue the uncertain candidates of someone in a probe video who has no match."""
+    uncertain = {match.track_id: match for match in probe.matches if match.decision == "uncertain"}
+    for standing in get_tracks(session, uncertain) if probe.outcome == "uncertain" else ():
+        match = uncertain[standing.track_id]
+        pair = {"track_id": probe.track_id, "other_id": match.track_id, "probability": match.probability}
+        session.add(Doubt(scene_id=scene_id, probe_starts_at=match.probe_starts_at.timestamp(), **pair))
+
+
 def describe_doubts(session: Session, doubts: Sequence[Doubt]) -> list[DoubtOut]:
-    seen = describe_sightings(session, [at for doubt in doubts for at in (doubt.track_id, doubt.other_id)])
+    seen = people_at(session, [at for doubt in doubts for at in (doubt.track_id, doubt.other_id)])
+
+    def describe(track_id: str, placed_at: float | None = None) -> SightingOut:
+        sighting, person_id = seen[track_id]
+        return describe_sighting(sighting._replace(placed_at=placed_at or sighting.placed_at), person_id)
+
     return [
-        DoubtOut(probability=doubt.probability, tracks=[seen[doubt.track_id], seen[doubt.other_id]])
+        DoubtOut(
+            probability=doubt.probability,
+            tracks=[describe(doubt.track_id, doubt.probe_starts_at), describe(doubt.other_id)],
+        )
         for doubt in doubts
     ]

@@ -42,7 +42,7 @@ class Subject(Base):
 
 
 class Doubt(Base):
-    """Two tracks whose people may or may not be one."""
+    """Two tracks that may be one person: of the scene, or a probe video's and then a candidate."""
 
     __tablename__ = "doubts"
     __table_args__ = (sa.Index(None, "scene_id", "id"),)
@@ -52,3 +52,4 @@ class Doubt(Base):
     track_id: Mapped[str] = owned_by("tracks.id", index=True)
     other_id: Mapped[str] = owned_by("tracks.id", index=True)
     probability: Mapped[float]
+    probe_starts_at: Mapped[float | None]  # for a probe video: its place in scene time, by this match

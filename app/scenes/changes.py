@@ -12,7 +12,7 @@ def clip_changed(session: Session, clip: Clip) -> None:
     clip_unsettled(session, clip)
 
 
-def scene_changed(session: Session, scene: Scene) -> None:
-    """A camera's clock has moved, or the scene's tracks are about to be made again."""
+def scene_changed(session: Session, scene: Scene, regroup_in_s: float = 0) -> None:
+    """A camera's clock has moved, or many of the scene's tracks are outdated or gone."""
     scene.revision += 1
-    scene_unsettled(session, scene.id)
+    scene_unsettled(session, scene.id, regroup_in_s)

@@ -48,8 +48,7 @@ def put_scene(scene: SceneName, change: SceneChange, key: Uploader, service: Ser
 @router.delete("/scenes/{scene}", status_code=204)
 def delete_scene(scene: str, key: Admin, service: ServiceDep) -> None:
     """Erase a scene with its clips, probes, identifications and events. Refused if a clip is on hold."""
-    with service.db.write() as session:
-        erase_scene(session, scenes.get_scene(session, key, scene), key)
+    erase_scene(service.db, key, scene)
 
 
 @router.put("/scenes/{scene}/cameras/{camera:path}")

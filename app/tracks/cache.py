@@ -1,4 +1,4 @@
-"""Features made ready for matching, kept in bounded memory.
+"""Features made ready for matching and for reading, kept in bounded memory.
 
 The database names the tracks and the cache only supplies their features, so it cannot bring back a
 deleted track.
@@ -18,7 +18,7 @@ from app.tracks.index import Sighting, find_tracks
 from crossview.matching import Gallery, Placed, Signature
 from crossview.track import Track
 
-_OVERHEAD_BYTES = 1500  # of the objects round a signature's arrays
+_OVERHEAD_BYTES = 1500  # of the objects round an entry's arrays
 
 
 class Candidates(NamedTuple):
@@ -28,7 +28,9 @@ class Candidates(NamedTuple):
     gallery: Gallery
 
 
-def _size(entry: Signature | Candidates) -> int:
+def _size(entry: Track | Signature | Candidates) -> int:
+    if isinstance(entry, Track):
+        return _OVERHEAD_BYTES + sum(getattr(field, "nbytes", 0) for field in vars(entry).values())
     if isinstance(entry, Signature):
         return entry.nbytes + _OVERHEAD_BYTES
     signatures = sum(_size(track.signature) for track in entry.gallery.tracks)
@@ -42,12 +44,23 @@ def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:
 class FeatureCache:
     def __init__(self, size_bytes: int) -> None:
         self._lock = threading.Lock()
-        self._signatures: LRUCache[str, Signature] = LRUCache(size_bytes // 2, _size)
+        self._signatures: LRUCache[str, Signature] = LRUCache(3 * size_bytes // 8, _size)
+        self._tracks: LRUCache[str, Track] = LRUCache(size_bytes // 8, _size)
         self._scenes: LRUCache[tuple[str, int, str], Candidates] = LRUCache(size_bytes // 2, _size)
 
     @property
     def size_bytes(self) -> int:
-        return int(self._signatures.currsize + self._scenes.currsize)
+        return int(self._signatures.currsize + self._tracks.currsize + self._scenes.currsize)
+
+    def track(self, session: Session, track_id: str) -> Track:
+        """A track that was found in this same transaction. A player asks for a long one in many slices."""
+        with self._lock:
+            if kept := self._tracks.get(track_id):
+                return kept
+        track = Track.from_bytes(session.scalars(sa.select(TrackRow.features).filter_by(id=track_id)).one())
+        with self._lock, suppress(ValueError):  # larger than the whole cache
+            self._tracks[track_id] = track
+        return track
 
     def placed(self, session: Session, sightings: Sequence[Sighting]) -> list[Placed]:
         """The features of tracks that were found in this same transaction."""
@@ -58,7 +71,7 @@ class FeatureCache:
             query = sa.select(TrackRow.id, TrackRow.features).where(TrackRow.id.in_(batch))
             for track_id, features in session.execute(query):
                 signatures[track_id] = Signature.of(Track.from_bytes(features))
-                with self._lock, suppress(ValueError):  # larger than the whole cache
+                with self._lock, suppress(ValueError):
                     self._signatures[track_id] = signatures[track_id]
         return [Placed(signatures[each.track_id], each.camera, each.placed_at) for each in sightings]
 
@@ -79,7 +92,7 @@ class FeatureCache:
     def forget_deleted(self, session: Session) -> None:
         """Drop whatever the database no longer has, whichever process deleted it."""
         with self._lock:
-            track_ids, scene_keys = list(self._signatures), list(self._scenes)
+            track_ids, scene_keys = [*self._signatures, *self._tracks], list(self._scenes)
         gone = set(track_ids)
         for batch in _batches(track_ids):
             gone.difference_update(session.scalars(sa.select(TrackRow.id).where(TrackRow.id.in_(batch))))
@@ -87,6 +100,7 @@ class FeatureCache:
         with self._lock:
             for track_id in gone:
                 self._signatures.pop(track_id, None)
+                self._tracks.pop(track_id, None)
             for key, scene in scenes.items():
                 if scene is None or scene.revision != key[1]:
                     self._scenes.pop(key, None)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from app.tables import Camera, Clip, TrackRow
+from app.tables import PENDING, Camera, Clip, TrackRow
 
 Span = tuple[float, float]  # of scene time
+
+READY = Clip.status.not_in((*PENDING, "failed"))  # by equality, SQLite would start from every ready clip
 
 _OTHERS = Clip.__table__.alias()
 _LONGEST_S = (
@@ -36,7 +38,7 @@ class Sighting(NamedTuple):
 
 def made_by(version: str) -> sa.ColumnElement[bool]:
     """The condition for a clip whose tracks can be compared with others of this version."""
-    return (Clip.status == "ready") & (Clip.version == version)
+    return READY & (Clip.version == version)
 
 
 def clips_in(scene_id: str, span: Span | None = None) -> sa.ColumnElement[bool]:

@@ -1,9 +1,10 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 import sqlalchemy as sa
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 from pydantic import FiniteFloat
 
+from app.arrays import with_arrays
 from app.audit.service import record_view
 from app.keys.access import Reader
 from app.paging import Page, Paging
@@ -12,11 +13,10 @@ from app.service import ServiceDep
 from app.tables import Clip, TrackRow
 from app.tracks import service as tracks
 from app.tracks.schemas import TrackOut, TrackSummary
-from crossview.arrays import Floats
 from crossview.skeleton import JOINT_NAMES
-from crossview.track import Track
 
 router = APIRouter(tags=["tracks"])
+_DECIMALS = {"times_s": 4, "boxes": 1, "keypoints": 1, "pose": 3, "confidence": 3, "heading": 3}
 
 
 @router.get("/tracks")
@@ -32,34 +32,27 @@ def list_tracks(
     return Page(items=[TrackSummary.model_validate(row) for row in rows], next=next_page)
 
 
-@router.get("/tracks/{track_id}")
+@router.get("/tracks/{track_id}", response_model=TrackOut)
 def get_track(
     track_id: str,
     key: Reader,
     service: ServiceDep,
     from_s: Annotated[FiniteFloat, Query(description="Leave out earlier moments.")] = 0,
     to_s: Annotated[FiniteFloat | None, Query(description="Leave out later moments.")] = None,
-) -> TrackOut:
+) -> Response:
     """A track's boxes, joints and pose over time."""
     with service.db.read() as session:
         row = tracks.get_track(session, key, track_id)
-        track, clip = Track.from_bytes(row.features), row.clip
+        track, clip = service.cache.track(session, row.id), row.clip
     record_view(service.db, key, "track.viewed", clip.scene.name, row.id)
     wanted = (track.times_s >= from_s) & (track.times_s <= (track.end_s if to_s is None else to_s))
-
-    def rounded(array: Floats, digits: int) -> Any:
-        return array[wanted].astype(float).round(digits).tolist()
-
-    return TrackOut(
+    reply = TrackOut(
         **dict(TrackSummary.model_validate(row)),
         scene=clip.scene.name,
         camera=clip.camera.name if clip.camera else None,
         version=track.version,
-        times_s=rounded(track.times_s, 4),
-        boxes=rounded(track.boxes, 1),
         joint_names=list(JOINT_NAMES),
-        keypoints=rounded(track.keypoints, 1),
-        pose=rounded(track.pose, 3),
-        confidence=rounded(track.confidence, 3),
-        heading=rounded(track.heading, 3),
+    )
+    return with_arrays(
+        reply, **{name: getattr(track, name)[wanted].round(n) for name, n in _DECIMALS.items()}
     )

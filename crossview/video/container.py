@@ -29,6 +29,7 @@ _NOT_VIDEOS = {
     rb"\xff\xd8\xff|\x89PNG|GIF8|RIFF....WEBP": "the file is a picture, not a video",
     rb"\0\0\0\x01[\x09\x27\x40\x46\x67]": "the file is a bare stream with no timestamps: put it in an MP4",
 }
+_ENDING_BYTES = 4096
 _MOST_BOXES = 64  # an MP4 has a handful, unless it is in fragments
 
 
@@ -65,8 +66,7 @@ class _Cursor(io.RawIOBase):
 @contextmanager
 def open_container(source: Source) -> Iterator[InputContainer]:
     """Open a video from its start. Raises VideoError if it is not a whole video."""
-    with Path(source).open("rb") if isinstance(source, Path | str) else nullcontext(source) as file:
-        cursor = _Cursor(file)
+    with _opened(source) as cursor:
         if fault := _fault(cursor):
             raise VideoError(fault)
         try:
@@ -75,6 +75,18 @@ def open_container(source: Source) -> Iterator[InputContainer]:
             raise VideoError("the file is not a video, or not in a format that can be read") from error
         with container:
             yield container
+
+
+def ending(source: Source) -> bytes:
+    """A file's last few thousand bytes, where some makers put tags that FFmpeg does not read."""
+    with _opened(source) as cursor:
+        return cursor.peek(max(cursor.size - _ENDING_BYTES, 0), _ENDING_BYTES)
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[_Cursor]:
+    with Path(source).open("rb") if isinstance(source, Path | str) else nullcontext(source) as file:
+        yield _Cursor(file)
 
 
 def _fault(file: _Cursor) -> str | None:

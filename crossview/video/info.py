@@ -11,7 +11,7 @@ from typing import Literal
 from av.container import InputContainer
 
 from crossview.errors import VideoError
-from crossview.video.container import Source, open_container
+from crossview.video.container import Source, ending, open_container
 from crossview.video.reader import Video
 
 StartSource = Literal["timecode", "creation_time"]
@@ -20,6 +20,7 @@ _DAY = timedelta(days=1)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)([:;.])(\d{2,3})")
 _UNSET_TIMECODE = re.compile(r"0[01]:00:00.0+")  # where editors start counting
+_SAMSUNG_SLOWED = b"Super_SlowMotion_Data"  # a field of the trailer: which span is slowed, but not how much
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class VideoInfo:
 
     `start` is when the file's tags say that its first frame was taken, and `start_source` names the
     tag. It is only a hint: most cameras write local time and call it UTC.
+
+    `real_time` is false if the file says that it is slow motion or a time-lapse. Its times are those at
+    which it plays, so its motion cannot be compared with other cameras'.
     """
 
     width: int
@@ -38,6 +42,7 @@ class VideoInfo:
     has_audio: bool
     start: datetime | None
     start_source: StartSource | None
+    real_time: bool
 
 
 def inspect(source: Source) -> VideoInfo:
@@ -49,10 +54,16 @@ def inspect(source: Source) -> VideoInfo:
     with open_container(source) as container:
         has_audio = any(track.codec_context is not None for track in container.streams.audio)
         start, start_source = _tagged_start(container, video.fps)
-    picture = video.picture
-    return VideoInfo(
-        picture.width, picture.height, duration_s, video.fps, video.codec, has_audio, start, start_source
-    )
+        real_time = not (_filmed_at_another_rate(container, video.fps) or _SAMSUNG_SLOWED in ending(source))
+    size = video.picture.width, video.picture.height
+    return VideoInfo(*size, duration_s, video.fps, video.codec, has_audio, start, start_source, real_time)
+
+
+def _filmed_at_another_rate(container: InputContainer, fps: float) -> bool:
+    """Android's tag. In poor light a phone films at as little as half the rate that it states."""
+    with suppress(ValueError):
+        return not fps / 3 < float(container.metadata.get("com.android.capture.fps", "")) < 3 * fps
+    return False
 
 
 def timecode_seconds(timecode: str, fps: float) -> float | None:

@@ -1,5 +1,6 @@
 """What the rows share: their inputs, their results, and driving a service."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -36,7 +37,8 @@ class Setup:
     def serving(self, service: Service | None = None) -> Iterator[tuple[Service, httpx.Client]]:
         """A service whose workers all have their models loaded."""
         with service or self.service() as running, running.client() as http:
-            wait_until(lambda: http.get("/readyz").json().get("workers") == self.cores)
+            count = int(re.findall(r"with (\d+) worker", running.log.read_text())[-1])
+            wait_until(lambda: http.get("/readyz").json().get("workers") == count)
             yield running, http
 
 

@@ -1,8 +1,12 @@
 import time
+from unittest.mock import patch
 
 import pytest
 import sqlalchemy as sa
 
+from app.clips.erasure import erase_scene
+from app.keys.tables import Key
+from app.problems import Problem
 from app.revise import load_tables
 from app.tables import Base, Clip
 from lab.servers import wait_until
@@ -74,6 +78,25 @@ def test_a_deleted_scene_leaves_no_row_no_file_and_no_bytes(running, scene):
     wait_until(lambda: erase_files(running.inside) or not tables_naming(running, *ids), 60)
     assert not running.is_stored(clip["id"]) and not running.is_stored(probe["clip_id"])
     assert not on_disk()
+
+
+def test_others_write_while_a_long_scene_is_deleted_and_a_late_hold_saves_the_rest(running, scene):
+    for hour in range(3):
+        running.plant(scene, "a", [Actor(1).track()], 3600 * hour, duration_s=3600)
+    db, path = running.inside.db, f"/scenes/{scene}"
+
+    def hold_one():
+        [held, *_] = running.items("/clips", scene=scene)
+        running.http.patch(f"/clips/{held['id']}", json={"hold": True}).raise_for_status()
+
+    with patch.object(db, "give_way", hold_one), pytest.raises(Problem, match="on hold"):
+        erase_scene(db, Key(scenes=[]), scene)
+    left = list(running.items("/clips", scene=scene))
+    assert len(left) == 2
+
+    running.http.patch(f"/clips/{left[0]['id']}", json={"hold": False})
+    assert running.http.delete(path).status_code == 204
+    assert tables_naming(running, scene, *(clip["id"] for clip in left)) == {"erasures"}
 
 
 def test_deleting_an_identification_takes_its_probe_video_but_no_clip(running, scene):

@@ -75,11 +75,15 @@ def test_types_narrow_the_stream(api: Running, scene: str):
         assert subjects(messages, 2) == ["clip.failed", "review.recorded"]
 
 
-def test_an_erased_clip_is_not_replayed(api: Running, scene: str):
-    gone, kept = (api.plant(scene, camera, [Actor(1).track()]) for camera in "ab")
-    api.http.delete(f"/clips/{gone['id']}").raise_for_status()
+def test_erased_clips_are_not_replayed_and_one_event_says_that_some_went(api: Running, scene: str):
+    *gone, kept = (api.plant(scene, camera, [Actor(1).track()]) for camera in "abc")
+    for clip in gone:
+        api.http.delete(f"/clips/{clip['id']}").raise_for_status()
+    announce(api, scene, "last")
     with stream(api.http, REPLAY, scene=scene) as messages:
-        assert subjects(messages, 1) == [kept["id"]]
+        ready, erased, last = islice(events(messages), 3)
+    assert (ready["subject"], last["subject"]) == (kept["id"], "last")
+    assert (erased["type"], erased["data"]) == ("clips.erased", {})
 
 
 def test_a_key_sees_only_its_scenes(api: Running, scene: str):

@@ -1,13 +1,17 @@
+from datetime import datetime
+
 import pytest
 import sqlalchemy as sa
 
 from app.clips.analysis import mark_failed, mark_ready
 from app.events.tables import Event
 from app.people.tables import Person
+from app.scenes.service import find_scene
 from app.tables import Clip, TrackRow
 from tests.actors import Actor
-from tests.running import at, problem
+from tests.running import NOON, at, problem
 from tests.videos import nobody
+from workers.people import regroup_people
 
 PEOPLE = [Actor(seed) for seed in (1, 2, 3)]
 
@@ -125,6 +129,29 @@ def make_person(api, track_ids):
         session.add(Person(id=track_ids[0], scene=session.get(TrackRow, track_ids[0]).clip.scene, number=1))
         session.execute(sa.update(TrackRow).where(TrackRow.id.in_(track_ids)).values(person_id=track_ids[0]))
     return track_ids[0]
+
+
+def test_a_probe_videos_uncertain_matches_wait_for_a_verdict(api, scene):
+    twins = film(api, scene, "a", 50, people=[PEOPLE[0]] * 2)
+    answer = probe_video(api, scene, [PEOPLE[0].track(51, 55, clip_start_s=51)])
+    [probe], queue = answer["probes"], f"/scenes/{scene}/review-queue"
+    assert probe["outcome"] == "uncertain"
+    with api.inside.db.read() as session:
+        scene_id = find_scene(session, scene).id
+    regroup_people(api.inside, scene_id)
+
+    asked, other = zip(*(doubt["tracks"] for doubt in api.items(queue)), strict=True)
+    assert [(each["track_id"], each["camera"]) for each in asked] == [(probe["track_id"], None)] * 2
+    assert [each["track_id"] for each in other] == twins["track_ids"]
+    assert (datetime.fromisoformat(asked[0]["starts_at"]) - NOON).total_seconds() == pytest.approx(
+        51, abs=0.05
+    )
+
+    verdict = {"track_id": probe["track_id"], "other_track_id": other[0]["track_id"], "verdict": "reject"}
+    api.http.post("/reviews", json=verdict).raise_for_status()
+    assert len(list(api.items(queue))) == 1
+    api.http.delete(f"/identifications/{answer['id']}").raise_for_status()
+    assert not list(api.items(queue))
 
 
 def test_a_probe_video_is_placed_in_time_and_never_joins_the_gallery(api, scene):

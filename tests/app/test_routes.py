@@ -48,7 +48,11 @@ def running(start):
 @pytest.fixture(scope="module")
 def routes(running):
     found = iter_route_contexts(create_app(running.inside).routes)
-    return [route for route in found if route.path not in OPEN and not route.path.startswith("/static/")]
+    return [
+        route
+        for route in found
+        if route.path not in OPEN and not route.path.startswith(("/static/", "/docs/"))
+    ]
 
 
 @pytest.fixture(scope="module")

@@ -37,14 +37,14 @@ def test_a_scene_is_made_on_first_use_and_keeps_what_is_not_changed(api, scene):
     assert "retention_s" in problem(api.http.put(f"/scenes/{scene}", json={"retention_s": 0}), 422)
 
 
-def test_only_a_new_method_drops_the_old_features(api, scene):
+def test_only_a_new_method_outdates_the_tracks(api, scene):
     clip = api.plant(scene, "a", [Actor(1).track()])
     assert api.http.put(f"/scenes/{scene}", json={"method": DEFAULT_METHOD}).json()["status"] == "ready"
 
     assert api.http.put(f"/scenes/{scene}", json={"method": OTHER_METHOD}).json()["status"] == "processing"
     again = api.get(f"/clips/{clip['id']}")
     assert (again["status"], again["tracks"], again["version"]) == ("queued", [], VERSIONS[OTHER_METHOD])
-    problem(api.http.get(f"/tracks/{clip['track_ids'][0]}"), 404)
+    problem(api.http.post("/identify", data={"track_id": clip["track_ids"][0]}), 409)
 
 
 def test_a_clock_moves_its_clips_and_drift_counts_from_the_first(api, scene):

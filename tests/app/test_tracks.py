@@ -110,6 +110,8 @@ def test_the_cache_is_bounded_and_forgets_what_was_deleted(api, scene):
         sightings = find_tracks(session, row.id, VERSION)
         assert signatures(roomy) == signatures(roomy)
         assert sum(one is other for one, other in zip(signatures(tight), signatures(tight), strict=True)) <= 2
+        assert roomy.track(session, clip["track_ids"][0]) is roomy.track(session, clip["track_ids"][0])
+        assert len(tight.track(session, clip["track_ids"][0])) == 50
         assert roomy.whole_scene(session, row, VERSION) is roomy.whole_scene(session, row, VERSION)
         assert len(tight.whole_scene(session, row, VERSION).gallery) == 6
 

@@ -2,6 +2,8 @@ import pytest
 
 from tests.actors import Actor
 from tests.filmed import film
+from tests.people import film as film_team
+from tests.people import people
 
 
 @pytest.fixture
@@ -39,3 +41,12 @@ def test_a_file_is_replaced_only_when_asked_and_only_by_a_whole_one(crossview, l
     assert [path.read_text() for path in folder.iterdir()] == ["mine"]
     crossview("export", "people", scene, "-o", kept, "--force")
     assert kept.read_text().startswith("track_id,")
+
+
+def test_a_person_who_was_merged_is_followed(crossview, live, scene, folder):
+    for start_s in (0, 8):
+        film_team(live, scene, "a", start_s, start_s + 4)
+    gone = list(people(live, scene))[-1]
+    film_team(live, scene, "b", 2, 10)
+    assert gone not in people(live, scene)
+    assert (folder / crossview("export", "trc", gone).stdout.strip()).read_text().startswith("PathFileType")

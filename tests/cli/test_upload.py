@@ -99,3 +99,8 @@ def test_a_large_file_that_is_no_video_is_not_sent(crossview, tmp_path, scene):
     result = crossview("upload", video, "--scene", scene, status=1)
     assert "large.mp4: " in result.stderr
     assert "HTTP" not in result.stderr
+
+
+def test_slow_motion_is_pointed_out(crossview, shared, scene):
+    video = shared / "camera-files/sample_sef_super_slow_motion.mp4"
+    assert "is slow motion" in crossview("upload", video, "--scene", scene, "--framing", "person").stderr

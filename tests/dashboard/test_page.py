@@ -178,3 +178,16 @@ def test_long_hostile_names_stay_text_and_fit_a_phone(page, live, visit):
         expect(page.locator(".spinner")).to_have_count(0)
         assert page.locator("main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360, route
+
+
+def test_the_api_docs_fetch_nothing_from_elsewhere(page, live):
+    asked, own = [], live.server.url
+
+    def only_our_own(route):
+        asked.append(route.request.url)
+        route.continue_() if route.request.url.startswith(own) else route.abort()
+
+    page.route("**", only_our_own)
+    page.goto(f"{own}/docs")
+    expect(page.get_by_text("/identify", exact=True)).to_be_visible()
+    assert [address for address in asked if not address.startswith(own)] == []

@@ -43,3 +43,11 @@ def test_real_cameras_tags(shared):
     assert abs(gopro.start - datetime(2019, 5, 6, 11, 13, 28, tzinfo=UTC)) < timedelta(seconds=1)
     iphone = inspect(shared / "camera-files/dolbyVision-hdr.MOV")
     assert iphone.start == datetime(2023, 5, 9, 11, 41, 46, tzinfo=UTC)
+    samsung = inspect(shared / "camera-files/sample_sef_super_slow_motion.mp4")
+    assert (gopro.real_time, iphone.real_time, samsung.real_time) == (True, True, False)
+
+
+@pytest.mark.parametrize(("filmed", "real_time"), [("240.0", False), ("3", False), ("30", True), ("?", True)])
+def test_a_file_that_plays_at_another_speed_than_it_was_filmed_says_so(clips, filmed, real_time):
+    tags, muxing = {"com.android.capture.fps": filmed}, {"movflags": "use_metadata_tags"}
+    assert inspect(clips.write("clip.mp4", tags=tags, muxing=muxing)).real_time == real_time

@@ -19,7 +19,8 @@ export async function reviewView({ route, key, signal }) {
   ]);
 
   function label({ probability, tracks: [one, other] }) {
-    const cameras = h("strong", `Cameras ${one.camera} and ${other.camera}`);
+    const first = one.camera === null ? "A probe and camera" : `Cameras ${one.camera} and`;
+    const cameras = h("strong", `${first} ${other.camera}`);
     return [
       h("span.what", cameras, h("small", timeOfDay(seconds(one.starts_at)))),
       h("span.figure", chance(probability)),
@@ -32,8 +33,12 @@ export async function reviewView({ route, key, signal }) {
     if (!pair.every(Boolean)) return tracksGone();
     const [first, second] = tracks.map((track) => seconds(track.starts_at) - track.start_s);
     const joined = tracks[0].person_id && tracks[0].person_id === tracks[1].person_id;
+    const meanwhile =
+      tracks[0].camera === null
+        ? "The first is from a probe video, so your verdict changes none of the scene's people."
+        : `Until you say, they count as ${joined ? "one person" : "two people"}.`;
     return [
-      headline(probability, `Until you say, they count as ${joined ? "one person" : "two people"}.`),
+      headline(probability, meanwhile),
       comparison(pair, first - second, ["First", "Second"], shown),
       // A verdict may settle other doubts or raise new ones, so the queue is read again.
       verdictBar(trackIds, null, () => go(route), { key, signal: shown }),
