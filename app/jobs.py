@@ -30,6 +30,10 @@ ANALYSE_CLIP = Job("analyse_clip", Queue.CLIPS)
 ANALYSE_PROBE = Job("analyse_probe", Queue.PROBES)
 QUEUE_CLIPS = Job("queue_clips", Queue.CHORES)
 MAKE_PREVIEW = Job("make_preview", Queue.PREVIEWS)
+REGROUP_PEOPLE = Job("regroup_people", Queue.SCENES)
+FUSE_POSE = Job("fuse_pose", Queue.SCENES)
+SYNC_CLOCKS = Job("sync_clocks", Queue.SCENES)
+DELIVER_WEBHOOK = Job("deliver_webhook", Queue.CHORES)
 
 
 def enqueue(
@@ -45,7 +49,7 @@ def enqueue(
 
     Args:
         ids: The job's arguments. They outlive deletion for a while, so never names or content.
-        key: Required on `Queue.SCENES`: the scene's id.
+        key: Required on `Queue.SCENES`: the id of the scene or person.
         once: The job is dropped if a recent one had the same name and `once`.
         priority: Lower goes first. Jobs with none go before all others.
     """

@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from cli.client import DEFAULT_URL, AsJson, Client, Json, Key, Url, path
-from cli.output import print_json, print_table, working
+from cli.output import print_json, print_table, remark, working
 
 
 def people(scene: str, as_json: AsJson = False, url: Url = DEFAULT_URL, key: Key = None) -> None:
     """List who is who: each person, the cameras that saw them, and when."""
     with Client(url, key) as client:
+        clips = client.get(path("scenes", scene))["clips"]
         found = fetch_people(client, scene)
+    if missing := ", ".join(
+        f"{count} {status}" for status, count in clips.items() if count and status != "ready"
+    ):
+        remark(f"Some clips are not counted: {missing}.")
     if as_json:
         print_json(found)
     else:

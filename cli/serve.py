@@ -24,6 +24,9 @@ def serve(
     ] = None,
 ) -> None:
     """Migrate the database, then run the API and local workers."""
+    listener = _listen(
+        host, port
+    )  # before the slow imports: a client that starts at once then waits its turn
     import sqlalchemy as sa
     import uvicorn
     from threadpoolctl import threadpool_limits
@@ -39,7 +42,6 @@ def serve(
     with explained():
         settings = Settings()
         configure_logging(settings.log_level)
-        listener = _listen(host, port)
         service = Service(settings)
         service.db.migrate()
         with service.db.read() as session:

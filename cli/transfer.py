@@ -63,7 +63,10 @@ def send_all(client: Client, parts: Sequence[Part], scene: str, framing: str) ->
                 advance_to(before + share * weight)
 
             try:
-                clips.append({"file": str(part.video)} | _send(client, part, scene, framing, progress))
+                clip = _send(client, part, scene, framing, progress)
+                if clip["status"] == "failed":  # in an earlier run, perhaps for a cause that is now mended
+                    clip = client.post(path("clips", clip["id"], "retry"))
+                clips.append({"file": str(part.video)} | clip)
             except (VideoError, OSError, ServiceError) as error:
                 if isinstance(error, ServiceError) and error.status not in _FAULTS_OF_ONE_FILE:
                     raise

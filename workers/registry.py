@@ -3,21 +3,19 @@
 from collections.abc import Callable, Mapping
 from typing import Concatenate
 
-from app.jobs import ANALYSE_CLIP, ANALYSE_PROBE, MAKE_PREVIEW, QUEUE_CLIPS, Job
-from app.people.jobs import FUSE_POSE, REGROUP_PEOPLE
-from app.sync.service import SYNC_CLOCKS
+from app import jobs
 from workers import analysis, housekeeping, mqtt, people, previews, sync, webhooks
 from workers.worker import Worker
 
-JOBS: Mapping[Job, Callable[Concatenate[Worker, ...], None]] = {
-    ANALYSE_CLIP: analysis.analyse,
-    ANALYSE_PROBE: analysis.analyse,
-    QUEUE_CLIPS: analysis.queue_clips,
-    MAKE_PREVIEW: previews.make_preview,
-    webhooks.DELIVER: webhooks.deliver,
-    REGROUP_PEOPLE: people.regroup_people,
-    FUSE_POSE: people.fuse_pose,
-    SYNC_CLOCKS: sync.sync_clocks,
+JOBS: Mapping[jobs.Job, Callable[Concatenate[Worker, ...], None]] = {
+    jobs.ANALYSE_CLIP: analysis.analyse,
+    jobs.ANALYSE_PROBE: analysis.analyse,
+    jobs.QUEUE_CLIPS: analysis.queue_clips,
+    jobs.MAKE_PREVIEW: previews.make_preview,
+    jobs.DELIVER_WEBHOOK: webhooks.deliver,
+    jobs.REGROUP_PEOPLE: people.regroup_people,
+    jobs.FUSE_POSE: people.fuse_pose,
+    jobs.SYNC_CLOCKS: sync.sync_clocks,
 }
 """A job runs at least once: again after a crash, and again for as long as an outage lasts."""
 

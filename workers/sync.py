@@ -7,11 +7,11 @@ import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from app.jobs import enqueue
+from app.jobs import SYNC_CLOCKS, enqueue
 from app.problems import is_outage
 from app.scenes.service import cameras_of, describe_camera
 from app.storage import Storage
-from app.sync.service import SYNC_CLOCKS, apply_clocks
+from app.sync.service import apply_clocks
 from app.sync.tables import Sync
 from app.tables import PENDING, Clip, Scene
 from app.tracks.index import find_tracks, get_tracks

@@ -7,13 +7,11 @@ from sqlalchemy.orm import Session
 
 from app.database import database_time
 from app.events.reading import newest_id, read_after
-from app.jobs import Job, Queue, enqueue
+from app.jobs import DELIVER_WEBHOOK, enqueue
 from app.webhooks.sending import PATIENCE_S, send
 from app.webhooks.service import events_for
 from app.webhooks.tables import Webhook
 from workers.worker import Worker
-
-DELIVER = Job("deliver_webhook", Queue.CHORES)
 
 _EVENTS_PER_JOB = 50  # then other chores get a turn
 _SILENT_JOB_S = 4 * PATIENCE_S  # after which another is queued
@@ -30,7 +28,7 @@ def dispatch(worker: Worker) -> None:
         for webhook in _due(session):
             webhook.run += 1
             webhook.due_at = database_time(session) + _SILENT_JOB_S
-            enqueue(session, DELIVER, webhook.id, webhook.run)
+            enqueue(session, DELIVER_WEBHOOK, webhook.id, webhook.run)
 
 
 def deliver(worker: Worker, webhook_id: str, run: int) -> None:

@@ -1,35 +1,22 @@
 import json
 from collections.abc import Iterator
-from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
-from pydantic import Field
 
+from app.audit.schemas import AuditOut
 from app.audit.service import record
 from app.audit.tables import AuditEntry
 from app.database import Database
 from app.keys.access import Admin, check_scene
 from app.paging import Page, Paging
-from app.schemas import Moment, Output
+from app.schemas import Moment
 from app.service import ServiceDep
 from app.spreadsheets import csv_line
 
 router = APIRouter(tags=["audit"])
-
-
-class AuditOut(Output):
-    id: str = Field(coerce_numbers_to_str=True)
-    time: datetime
-    key_id: str | None = Field(description="Null for the command line and for the service itself.")
-    key_name: str | None
-    action: str = Field(examples=["identification.answered"])
-    scene: str | None
-    subject: str | None = Field(description="The id of what was acted on.")
-    request_id: str | None
-    detail: dict[str, Any] = Field(examples=[{"purpose": "lost child", "outcomes": ["match"]}])
 
 
 async def _entries(

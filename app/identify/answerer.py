@@ -7,7 +7,7 @@ from contextlib import suppress
 from fastapi import Request
 from starlette.concurrency import run_in_threadpool
 
-from app.identify.service import answerable, settle
+from app.identify.settling import answerable, settle
 from app.identify.tables import Identification
 from app.service import Service
 from app.waiting import wait_for

@@ -9,6 +9,7 @@ from app.clips.erasure import erase_clip
 from app.clips.form import documented, read_form
 from app.events.tables import Event
 from app.identify import service as identifications
+from app.identify.asking import ask
 from app.identify.schemas import IdentificationOut, IdentifyForm
 from app.identify.tables import Identification
 from app.keys.access import Admin, Identifier, Reader, check_own, needs
@@ -31,7 +32,7 @@ async def identify(
 ) -> IdentificationOut:
     """Rank the tracks of a scene's other cameras against a stored track, a person or a probe video."""
     async with read_form(request, service, IdentifyForm) as (form, received):
-        identification_id = await run_in_threadpool(identifications.ask, service, key, form, received)
+        identification_id = await run_in_threadpool(ask, service, key, form, received)
     await request.app.state.answerer.wait(request, identification_id, form.wait_s)
     reply = await run_in_threadpool(get_identification, identification_id, key, service)
     point_to(response, f"/identifications/{identification_id}", reply.status)

@@ -8,8 +8,7 @@ from safetensors.numpy import load, save
 from sqlalchemy.orm import Session
 
 from app.arrays import with_arrays
-from app.jobs import enqueue
-from app.people.jobs import FUSE_POSE
+from app.jobs import FUSE_POSE, enqueue
 from app.people.schemas import PoseOut
 from app.people.service import sightings_of
 from app.people.tables import FusedPose

@@ -6,8 +6,7 @@ from collections.abc import Collection
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from app.jobs import enqueue
-from app.people.jobs import REGROUP_PEOPLE
+from app.jobs import REGROUP_PEOPLE, enqueue
 from app.people.tables import FusedPose, Membership, Person, Regrouping
 from app.tables import PENDING, Camera, Clip, TrackRow
 from app.tracks.index import tracks_in

@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from app.audit.service import record
-from app.jobs import Job, Queue, enqueue
+from app.jobs import SYNC_CLOCKS, enqueue
 from app.keys.tables import Key
 from app.problems import Problem
 from app.scenes.service import cameras_of, describe_camera
@@ -13,8 +13,6 @@ from app.sync.schemas import CameraSyncOut, SyncOptions, SyncOut
 from app.sync.tables import Sync
 from app.tables import Scene
 from crossview.matching.clocks import Clock
-
-SYNC_CLOCKS = Job("sync_clocks", Queue.SCENES)
 
 
 def request_sync(session: Session, key: Key, scene: Scene, options: SyncOptions) -> Sync:

@@ -2,6 +2,8 @@ from datetime import datetime
 
 import pytest
 
+from app.clips.analysis import mark_failed
+from app.tables import Clip
 from cli.tus import CHUNK_BYTES
 from tests.labels import true_person
 from tests.running import NOON, at
@@ -62,6 +64,20 @@ def test_a_bad_file_fails_alone(crossview, folder, words):
     assert "broken.mp4: " in result.stderr
     assert "empty" in result.stderr
     assert result.stderr.endswith("2 of 5 videos failed.\n")
+
+
+def test_a_second_run_tries_a_failed_clip_again(crossview, live, folder):
+    first = crossview("upload", folder, "--json").body["clips"][0]
+    with live.inside.db.write() as session:
+        mark_failed(session, session.get(Clip, first["id"]), "the models could not be fetched")
+    again = crossview("upload", folder, "--json").body["clips"][0]
+    assert (again["id"], again["status"]) == (first["id"], "ready")
+
+
+def test_people_says_which_clips_it_leaves_out(crossview, api, scene):
+    api.upload(nobody(), scene)
+    service = {"CROSSVIEW_URL": api.server.url, "CROSSVIEW_API_KEY": api.server.key}
+    assert "not counted: 1 queued." in crossview("people", scene, **service).stderr
 
 
 def test_a_key_that_can_only_upload_is_enough(crossview, live, folder):
