@@ -1,20 +1,21 @@
 """Putting ready-made tracks straight into a service's database, as if a clip had been analysed.
 
 The benchmarks, which import nothing of the service, run this as a program: it reads the arguments of
-`plant` from standard input, pickled one clip after another.
+`plant`, and a video or None, from standard input, pickled one clip after another.
 """
 
 import pickle
+import shutil
 import sys
 from collections.abc import Sequence
 
 from sqlalchemy.orm import Session
 
 from app.clips.analysis import mark_ready
-from app.database import Database
 from app.keys.tables import Key
 from app.scenes.service import ensure_camera, ensure_scene
 from app.scenes.timeline import place
+from app.service import Service
 from app.settings import Settings
 from app.tables import Clip, new_id
 from crossview.methods import VERSIONS
@@ -53,8 +54,11 @@ def plant(
 
 
 if __name__ == "__main__":
-    database = Database(Settings())
+    service = Service(Settings())
     while sys.stdin.buffer.peek():
-        arguments = pickle.load(sys.stdin.buffer)
-        with database.write() as transaction:
-            plant(transaction, *arguments)
+        *arguments, video = pickle.load(sys.stdin.buffer)
+        with service.db.write() as transaction:
+            video_key = plant(transaction, *arguments).video_key
+        if video:
+            with service.spool.new_file() as copy:
+                service.storage.put(video_key, shutil.copy(video, copy))

@@ -1,15 +1,11 @@
 """Making the copy of a clip that a browser plays."""
 
-from pathlib import Path
-
 from app.clips.erasure import erase_folder
-from app.storage import Storage
 from app.tables import Clip, folder_of
-from crossview.video import preview
+from workers.decoding import write_preview
 from workers.failures import ClipError, attempt
 from workers.worker import Worker
 
-_PIXELS = 1280 * 720
 _SLOWEST_ENCODING = 10  # seconds for a second of video
 
 
@@ -28,13 +24,8 @@ def _make(worker: Worker, clip: Clip) -> str | None:
     limit_s = worker.settings.decoder_timeout_s + _SLOWEST_ENCODING * clip.duration_s
     with worker.spool.new_file() as path:
         try:
-            attempt(lambda: worker.previews.call(limit_s, _encode, clip.video_key, path))
+            attempt(lambda: worker.previews.call(limit_s, write_preview, clip.video_key, path))
         except ClipError as error:
             return str(error)
         worker.storage.put(clip.preview_key, path)
     return None
-
-
-def _encode(storage: Storage, video_key: str, target: Path) -> None:
-    with storage.open(video_key) as source:
-        preview(source, target, pixels=_PIXELS)

@@ -10,8 +10,7 @@ from threadpoolctl import threadpool_limits
 from app.logs import configure_logging
 from app.settings import Settings
 from app.storage import Storage
-from app.tables import Framing
-from crossview.analysis import Analyser, Span
+from crossview.analysis import Analyser, Framing, Span
 from crossview.arrays import Floats, Pixels
 from crossview.methods import DEFAULT_METHOD, MethodName
 from crossview.models import Runtime

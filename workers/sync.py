@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 from app.jobs import SYNC_CLOCKS, enqueue
 from app.problems import is_outage
 from app.scenes.service import cameras_of, describe_camera
-from app.storage import Storage
 from app.sync.service import apply_clocks
 from app.sync.tables import Sync
 from app.tables import PENDING, Clip, Scene
@@ -20,7 +19,7 @@ from crossview.matching import Placed
 from crossview.matching.clocks import synchronize
 from crossview.matching.offsets import SOUND_RATE_HZ, Sound
 from crossview.methods import VERSIONS
-from crossview.video import audio
+from workers.decoding import read_sound
 from workers.failures import ClipError, attempt
 from workers.worker import Worker
 
@@ -106,12 +105,9 @@ class StoredFootage:
     def _hear(self, clip: Clip, start_s: float, end_s: float) -> Floats:
         decoder, limit_s = self._worker.decoder, self._worker.settings.decoder_timeout_s
         try:
-            return attempt(lambda: decoder.call(limit_s, _decode, clip.video_key, start_s, end_s))
+            return attempt(
+                lambda: decoder.call(limit_s, read_sound, clip.video_key, SOUND_RATE_HZ, start_s, end_s)
+            )
         except ClipError as error:  # motion may still place the camera
             log.warning("a clip's sound could not be read: %s", error, extra={"clip_id": clip.id})
             return np.zeros(0, np.float32)
-
-
-def _decode(storage: Storage, video_key: str, start_s: float, end_s: float) -> Floats:
-    with storage.open(video_key) as source:
-        return np.concatenate([np.zeros(0, np.float32), *audio(source, SOUND_RATE_HZ, start_s, end_s)])

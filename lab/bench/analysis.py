@@ -73,20 +73,20 @@ def probe_under_load(setup: Setup) -> Iterator[Result]:
 
 def long_clip(setup: Setup) -> Iterator[Result]:
     short, long = minutes = (0.3, 0.6) if setup.small else (3, 30)
-    times_s, peaks_mb = [], []
+    measured = []
     for length in minutes:  # a new service for each, so that its peak is its own
         video = two_walkers(setup, 60 * length)
         with setup.serving() as (service, http), MemoryWatch(service) as memory:
-            times_s.append(seconds_of(partial(_analyse, http, video)))
-        peaks_mb.append(memory.worker_mb)
-    work, peer = f"{long} minutes of two people, 10 fps, with upload", f"{short} minutes: "
-    yield Result(
-        work, duration(times_s[1]), peer + duration(times_s[0]), times_s[1] / times_s[0], "times as long"
+            seconds = seconds_of(partial(_analyse, http, video))
+        measured.append((seconds, memory.worker_mb))
+    (short_s, short_mb), (long_s, long_mb) = measured
+    work, peer = (
+        f"{long} minutes of two people at 10 fps, with upload",
+        f"{short} minutes: {duration(short_s)}",
     )
-    ours, before = (f"{peak_mb:,.0f} MB" for peak_mb in peaks_mb[::-1])
-    yield Result(
-        "A worker's peak memory in that", ours, peer + before, peaks_mb[1] / peaks_mb[0], "times", at_most=1.2
-    )
+    yield Result(work, duration(long_s), peer, long_s / short_s, "times as long", at_most=12)
+    work, peer = "A worker's peak memory in that", f"{short} minutes: {short_mb:,.0f} MB"
+    yield Result(work, f"{long_mb:,.0f} MB", peer, long_mb / short_mb, "times as much", at_most=1.2)
 
 
 def _analyse(http: httpx.Client, video: Path) -> None:

@@ -1,7 +1,10 @@
 """Every other feature, through HTTP, the command line and the library, on a small and a large input."""
 
+import shutil
+import sqlite3
 import subprocess
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -15,7 +18,7 @@ from crossview.multiview import fuse, to_bvh, to_trc
 from crossview.video import inspect, preview
 from lab.bench.crowd import Crowd
 from lab.bench.footage import two_walkers
-from lab.bench.measure import Result, Setup, duration, finished, identify, seconds_of, upload
+from lab.bench.measure import Result, Setup, duration, finished, identify, seconds_of
 from lab.bench.planted import NOON, footage, plant
 from lab.servers import COMMAND, Service
 
@@ -63,20 +66,26 @@ def _steps(setup: Setup, crowd: Crowd, seconds: float) -> Steps:
     vigil = [crowd.track(0, view, seconds) for view in range(_CAMERAS)]
     video, service = two_walkers(setup, seconds), setup.service()
     plant(service, "yard", yard)
-    plant(service, "vigil", ((str(view), 0, [track]) for view, track in enumerate(vigil)))
+    plant(service, "vigil", ((str(view), 0, [track]) for view, track in enumerate(vigil)), video)
     with setup.serving(service) as (_, http):
         finished(http, "/scenes/yard/people")
         person = finished(http, "/scenes/vigil/people")["items"][0]
         track = person["track_ids"][0]
         clip = http.get(f"/tracks/{track}?to_s=0").json()["clip_id"]
         ids = {"person": person["id"], "track": track, "clip": clip}
-        yield from _timed(_asking(http, ids))
+        answer = identify(http, track_id=track)["id"]
+        yield from _timed(_first_uses(http, service, ids | {"answer": answer}))
         for address in _READS:
             read = partial(_send, http, "GET", address.format(**ids))
             yield f"`GET {address}`", median(seconds_of(read) for _ in range(3))
         for words in _COMMANDS:
-            yield f"`crossview {words}`", seconds_of(partial(_run, service, words.format(**ids)))
-        yield from _timed(_changing(http, video))
+            yield f"`crossview {words}`", seconds_of(partial(_run, service, words.format(**ids).split()))
+        yield from _timed(_changes(http))
+        # These come last, since they leave the workers busy.
+        upload = ["upload", str(video), "--scene", "gate", "--no-wait"]
+        yield "`crossview upload --no-wait`", seconds_of(partial(_run, service, upload))
+        change = partial(_send, http, "PUT", "/scenes/vigil", json={"method": "paper"})
+        yield "Changing a scene's method", seconds_of(change)
 
     placed = [Placed(Signature.of(each), camera, at_s) for camera, at_s, tracks in yard for each in tracks]
     pose = fuse([(vigil[0], 0)])
@@ -90,19 +99,21 @@ def _steps(setup: Setup, crowd: Crowd, seconds: float) -> Steps:
     )
 
 
-def _asking(http: httpx.Client, ids: dict[str, str]) -> dict[str, Callable[[], object]]:
+def _first_uses(http: httpx.Client, service: Service, ids: dict[str, str]) -> dict[str, Callable[[], object]]:
     return {
         "Fusing a person's pose": lambda: finished(http, f"/people/{ids['person']}/pose?to_s=0"),
         "`/identify` by person": lambda: identify(http, person_id=ids["person"]),
         "`/identify` by search": lambda: identify(http, track_id=ids["track"], align="search"),
+        "A clip's first play": partial(_send, http, "GET", f"/clips/{ids['clip']}/video"),
+        "A report with excerpts": partial(_send, http, "GET", f"/identifications/{ids['answer']}/report"),
+        "A backup": partial(_back_up, service),
     }
 
 
-def _changing(http: httpx.Client, video: Path) -> dict[str, Callable[[], object]]:
-    """In this order, since each needs what the last left."""
+def _changes(http: httpx.Client) -> dict[str, Callable[[], object]]:
     one, other = http.get("/scenes/yard/people?limit=1").json()["items"][0]["track_ids"][:2]
     verdict = {"track_id": one, "other_track_id": other, "verdict": "reject"}
-    clips = [clip["id"] for clip in http.get("/clips?scene=yard&limit=1").json()["items"]]
+    clip = http.get("/clips?scene=yard&limit=1").json()["items"][0]["id"]
 
     def regrouped(method: str, address: str, **content: Any) -> None:
         _send(http, method, address, **content)
@@ -110,17 +121,21 @@ def _changing(http: httpx.Client, video: Path) -> dict[str, Callable[[], object]
 
     return {
         "A verdict, until people follow it": partial(regrouped, "POST", "/reviews", json=verdict),
-        "Deleting a clip, until people follow": partial(regrouped, "DELETE", f"/clips/{clips[0]}"),
+        "Deleting a clip, until people follow": partial(regrouped, "DELETE", f"/clips/{clip}"),
         "Setting a clock, until people follow": partial(
             regrouped, "PUT", "/scenes/yard/cameras/1", json={"offset_s": 0.01}
         ),
         "Sync": lambda: finished(http, _send(http, "POST", "/scenes/vigil/sync").headers["location"]),
-        "Changing a scene's method": partial(_send, http, "PUT", "/scenes/vigil", json={"method": "paper"}),
         "Deleting a scene": partial(_send, http, "DELETE", "/scenes/yard"),
-        "Upload, and the first play": lambda: _send(
-            http, "GET", f"/clips/{upload(http, video, 'gate', 'a')}/video"
-        ),
     }
+
+
+def _back_up(service: Service) -> None:
+    data, backup = Path(service.environment["CROSSVIEW_DATA_DIR"]), service.folder / "backup"
+    backup.mkdir()
+    with closing(sqlite3.connect(data / "crossview.db")) as database:
+        database.execute("VACUUM INTO ?", [str(backup / "crossview.db")])
+    shutil.copytree(data / "videos", backup / "videos")
 
 
 def _timed(works: dict[str, Callable[[], object]]) -> Steps:
@@ -131,8 +146,6 @@ def _send(http: httpx.Client, method: str, address: str, **content: Any) -> http
     return http.request(method, address, **content).raise_for_status()
 
 
-def _run(service: Service, words: str) -> None:
+def _run(service: Service, words: list[str]) -> None:
     environment = service.environment | {"CROSSVIEW_URL": service.url, "CROSSVIEW_API_KEY": service.key}
-    subprocess.run(
-        [*COMMAND, *words.split()], env=environment, cwd=service.folder, capture_output=True, check=True
-    )
+    subprocess.run([*COMMAND, *words], env=environment, cwd=service.folder, capture_output=True, check=True)

@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -19,12 +20,13 @@ Planted = tuple[str, float, list[Track]]
 """A camera, the start of its clip, and the clip's tracks."""
 
 
-def plant(service: Service, scene: str, clips: Iterable[Planted]) -> None:
+def plant(service: Service, scene: str, clips: Iterable[Planted], video: Path | None = None) -> None:
+    """Each clip gets a copy of `video`, if there is one."""
     command = [sys.executable, "-m", "tests.planting"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=service.environment) as planter:
         assert planter.stdin
         for camera, start_s, tracks in clips:
-            pickle.dump((scene, camera, tracks, NOON + start_s), planter.stdin)
+            pickle.dump((scene, camera, tracks, NOON + start_s, video), planter.stdin)
     if planter.returncode:
         raise RuntimeError("the tracks could not be planted")
 
