@@ -13,7 +13,7 @@ import numpy as np
 from crossview.arrays import Floats, Ints
 from crossview.matching.calibration import Cue, CueScale
 from crossview.matching.correlation import Spectra, correlate, correlate_fully, transform
-from crossview.matching.distances import lengths, ratio
+from crossview.matching.distances import directions, ratio
 from crossview.matching.signature import RATE_HZ, STEP_S, Rows, Signature
 
 Align = Literal["clock", "search", "start"]
@@ -30,7 +30,7 @@ def movement(rows: Rows, cues: Collection[Cue]) -> Floats:
     confidence = rows.confidence.astype(np.float32)[..., None]
     mean = ratio((confidence * rows.pose).sum(0), confidence.sum(0))
     departure = (confidence * (rows.pose - mean)).reshape(len(confidence), -1)
-    return np.asarray(ratio(departure, lengths(departure)[:, None]) * confidence.mean(1))
+    return np.asarray(directions(departure) * confidence.mean(1))
 
 
 def support_of(agreement: Floats, weight: Floats, scale: CueScale) -> Floats:

@@ -33,9 +33,13 @@ class CueScale:
     neutral: float
     prior_s: float
 
+    def belief(self, evidence_s: Floats) -> Floats:
+        """How far a distance with this evidence is believed, in 0..1."""
+        return np.asarray(evidence_s / (evidence_s + self.prior_s))
+
     def shrink(self, distance: Floats, evidence_s: Floats) -> Floats:
         """Draw distances towards neutral, so that what was barely seen is close to nothing."""
-        return np.asarray((evidence_s * distance + self.prior_s * self.neutral) / (evidence_s + self.prior_s))
+        return np.asarray(self.neutral + self.belief(evidence_s) * (distance - self.neutral))
 
     def support(self, distance: Floats, evidence_s: Floats) -> Floats:
         """The log-likelihood ratio of raw distances."""

@@ -1,4 +1,4 @@
-"""Raw distances and evidence for one probe against many tracks."""
+"""Distances and evidence for one probe against many tracks."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
@@ -9,7 +9,7 @@ import numpy as np
 from crossview.arrays import Floats, Ints
 from crossview.matching.alignment import Align, nudge, screen, search
 from crossview.matching.calibration import APPEARANCE, CUES, MOTION, POSE, Calibration, Cue
-from crossview.matching.distances import lengths, motion_distance, pose_distance, ratio
+from crossview.matching.distances import directions, motion_distance, pose_distance
 from crossview.matching.gallery import Gallery
 from crossview.matching.signature import STEP_S, Placed
 
@@ -23,7 +23,7 @@ class Comparison:
 
     Attributes:
         index: [N] which tracks of the gallery.
-        distances: [N, 3] raw, in the order of `CUES`.
+        distances: [N, 3] in the order of `CUES`, not yet shrunk by their evidence.
         evidence_s: [N, 3] seconds at full weight behind each distance; 0 if it was not measured.
         shift_s: [N] how far into the track's clip the probe's clip starts.
         overlap_s: [N] how long both are in view at that shift.
@@ -62,6 +62,8 @@ def compare(
 ) -> Comparison:
     """Measure a probe against tracks, whatever their cameras.
 
+    The motion distance is raised by the `Gallery.commonness` of both: two ordinary walkers agree by chance.
+
     Args:
         among: Which tracks, if not all.
         shortlist: Under `start` and `search`, keep only this many, the best by motion and appearance.
@@ -97,6 +99,9 @@ def compare(
         others = [gallery[at].signature for at in found.index.tolist()]
         found.shift_s[:], found.toll[:] = search(probe.signature, others, cues, calibration.motion)
 
+    by_chance = gallery.commonness(probe.signature.mean_motion) + gallery.commonness(
+        gallery.mean_motions[found.index]
+    )
     for row, at in enumerate(found.index.tolist()):
         other = gallery[at].signature
         if align == "clock":
@@ -105,7 +110,8 @@ def compare(
             )
         own, theirs = probe.signature.beside(other, float(found.shift_s[row]))
         if "motion" in cues:
-            found.distances[row, MOTION], weight = motion_distance(own.motion, theirs.motion)
+            distance, weight = motion_distance(own.motion, theirs.motion)
+            found.distances[row, MOTION] = max(distance + by_chance[row], 0) if weight else 0
             found.evidence_s[row, MOTION] = weight * STEP_S
         if "pose" in cues:
             found.distances[row, POSE], weight = pose_distance(
@@ -132,7 +138,7 @@ def colour_cast(own: Gallery, camera: str, gallery: Gallery) -> Floats | None:
 def _measure_appearance(probe: Placed, gallery: Gallery, found: Comparison, cast: Floats | None) -> None:
     looks = np.tile(probe.signature.appearance, (len(gallery.camera_names), 1))
     if cast is not None:
-        looks = ratio(looks + cast, lengths(looks + cast)[:, None])
+        looks = directions(looks + cast)
     cosines = np.einsum("na,na->n", gallery.appearance[found.index], looks[gallery.cameras[found.index]])
     found.distances[:, APPEARANCE] = np.maximum(1 - cosines, 0)
     found.evidence_s[:, APPEARANCE] = np.minimum(

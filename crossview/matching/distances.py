@@ -18,6 +18,11 @@ def ratio(part: Floats, whole: Floats) -> Floats:
     return np.asarray(part / np.where(whole > 0, whole, np.inf))
 
 
+def directions(rows: Floats) -> Floats:
+    """Rows scaled to unit length along the last axis. A row of zeros stays so."""
+    return ratio(rows, lengths(rows)[..., None])
+
+
 def motion_distance(one: Floats, other: Floats) -> tuple[float, float]:
     """D_M of rows [T, M] at the same instants: 1 minus their mean cosine, weighted by both lengths."""
     weight = float(lengths(one) @ lengths(other))

@@ -13,6 +13,7 @@ from crossview.matching.recordings import chains
 from crossview.matching.signature import STEP_S, Placed, Signature
 
 _MOST_KEPT_ROWS = 1_400_000  # about 400 MB of spectra
+_COHORT_PRIOR = 16  # the number of other tracks at which their usual motion is half believed
 
 
 class _Tape(NamedTuple):
@@ -41,6 +42,7 @@ class Gallery:
         self.sizes = np.array([len(signature) for signature in signatures], int)
         self.enters_s = self.start_s + self.first * STEP_S
         self.leaves_s = self.enters_s + (self.sizes - 1) * STEP_S
+        self.mean_motions = np.array([signature.mean_motion for signature in signatures])
         self.appearance = np.array([signature.appearance for signature in signatures])
         self.appearance_s = np.array([signature.appearance_s for signature in signatures])
 
@@ -75,6 +77,15 @@ class Gallery:
         np.add.at(totals, self.cameras, self.appearance)
         counts = np.bincount(self.cameras, self.appearance_s > 0).astype(np.float32)
         return ratio(totals, counts[:, None]), counts
+
+    def commonness(self, mean_motions: Floats) -> Floats:
+        """How much more than the average track those of these means [..., M] agree with anyone by chance."""
+        usual, others = self._usual_motion, len(self) - 1
+        return np.asarray((mean_motions - usual) @ usual * others / (others + _COHORT_PRIOR))
+
+    @cached_property
+    def _usual_motion(self) -> Floats:
+        return ratio(self.mean_motions.sum(0), self.mean_motions.any(1).sum(dtype=np.float32))
 
     @property
     def nbytes(self) -> int:

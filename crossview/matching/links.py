@@ -6,12 +6,13 @@ from typing import Self
 import numpy as np
 
 from crossview.arrays import Bools, Floats, Ints
-from crossview.matching.calibration import APPEARANCE, Calibration
-from crossview.matching.comparison import colour_cast, compare
+from crossview.matching.calibration import Calibration
+from crossview.matching.comparison import compare
 from crossview.matching.distances import lengths
 from crossview.matching.gallery import Gallery
-from crossview.matching.probability import HANDOVER_S, overlaps
-from crossview.matching.signature import RATE_HZ, Placed
+from crossview.matching.looks import Looks
+from crossview.matching.probability import HANDOVER_S, crowd_of, overlaps
+from crossview.matching.signature import RATE_HZ, STEP_S, Placed
 from crossview.tracking.boxes import centres
 
 _MOST_MEASURED = 24
@@ -20,8 +21,6 @@ _LONGEST_LOSS_S = 3.0
 # In box heights: how far off a person reappears, how much further each second, and how far a stranger does.
 _STRAY, _PACE, _ANYWHERE = 0.2, 0.4, 3.0
 _JUMPS = 0.5  # the share of people who reappear anywhere, because the camera turned
-_LOOKALIKE_SHARE = 0.1
-_FEWEST_STRANGERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,27 +29,30 @@ class Links:
 
     Attributes:
         timed: The support of motion and pose, and of picking up where the other left off.
-        looks: The support of appearance.
+        looks: What gives the support of appearance, for tracks or for groups of them.
         near: Whether they are in view within moments of each other.
         clash: Whether one camera sees them at once, so that they are two people.
+        crowd: [N] how many people each track's camera sees while it lasts.
     """
 
     timed: Floats
-    looks: Floats
+    looks: Looks
     near: Bools
     clash: Bools
+    crowd: Floats
 
     @classmethod
     def measure(cls, tracks: Gallery, people: Ints, calibration: Calibration) -> Self:
         """Weigh every pair, but for the motion and pose of those already one of `people` [N]."""
-        at_once = overlaps(tracks.enters_s, tracks.leaves_s) > HANDOVER_S
+        shared_s = overlaps(tracks.enters_s, tracks.leaves_s)
+        at_once = shared_s > HANDOVER_S
         clash = at_once & (tracks.cameras[:, None] == tracks.cameras)
         timed = _JOIN_SUPPORT * np.tril(tracks.chains[:, None] == tracks.chains, -1)
         unknown = at_once & ~clash & (people[:, None] != people)
-        looks = _looks(tracks, clash, calibration)
+        looks = Looks.of(tracks, shared_s * clash, calibration.appearance)
         if unknown.sum(1).max() > _MOST_MEASURED:  # in a crowd, the unlikely pairs get only a glance
             rough = _rough_motion(tracks, calibration)
-            places = np.argsort(np.argsort(np.where(unknown, -rough - looks, np.inf)))
+            places = np.argsort(np.argsort(np.where(unknown, -rough - looks.support(), np.inf)))
             passed_over = unknown & (np.minimum(places, places.T) >= _MOST_MEASURED)
             timed += np.tril(passed_over * np.minimum(rough, 0))
             unknown &= ~passed_over
@@ -61,7 +63,8 @@ class Links:
             )
             timed[at, among] += calibration.support(found.distances, found.evidence_s).sum(1) - found.toll
         near = tracks.enters_s - tracks.leaves_s[:, None] <= _LONGEST_LOSS_S
-        return cls(timed + timed.T + _reappearances(tracks), looks, near & near.T, clash)
+        crowd = crowd_of(shared_s * clash, tracks.sizes * STEP_S)
+        return cls(timed + timed.T + _reappearances(tracks), looks, near & near.T, clash, crowd)
 
 
 def _rough_motion(tracks: Gallery, calibration: Calibration) -> Floats:
@@ -94,17 +97,3 @@ def _reappearances(tracks: Gallery) -> Floats:
     support = np.zeros(gap_s.shape)
     support[lost, found] = np.log(_JUMPS + (1 - _JUMPS) * ratio)
     return support + support.T
-
-
-def _looks(tracks: Gallery, clash: Bools, calibration: Calibration) -> Floats:
-    support = np.empty(clash.shape)
-    for at, track in enumerate(tracks.tracks):
-        cast = colour_cast(tracks, track.camera, tracks)
-        found = compare(track, tracks, align="start", cues=["appearance"], cast=cast)
-        support[at] = calibration.support(found.distances, found.evidence_s)[:, APPEARANCE]
-    support = (support + support.T) / 2
-    if clash.sum() < 2 * _FEWEST_STRANGERS:
-        return support
-    # In a team's kit, people known to be different look alike: only a closer likeness than theirs counts.
-    lookalike = max(float(np.quantile(support[clash], 1 - _LOOKALIKE_SHARE)), 0.0)
-    return np.asarray(support - np.clip(support, 0, lookalike))

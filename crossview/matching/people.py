@@ -115,7 +115,7 @@ def regroup(
             for pairs in (confirmed, [*rejected, *_clashes(roster, np.flatnonzero(row_of >= 0), row_of)])
         )
         links = Links.measure(tracks, start, calibration or Calibration.of(tracks[0].signature.version))
-        labels, probability, doubts = group(links, tracks.appearance_s, start, together, apart)
+        labels, probability, doubts = group(links, start, together, apart)
 
         affected = np.flatnonzero(row_of >= 0)
         merged, split = _renumber(roster, affected, labels[row_of[affected]], settled[affected], unused)

@@ -19,6 +19,11 @@ def overlaps(enters_s: Floats, leaves_s: Floats) -> Floats:
     return np.asarray(np.maximum(shared, 0))
 
 
+def crowd_of(shared_s: Floats, in_view_s: Floats) -> Floats:
+    """[N] how many people are in each track's picture on average, given its `overlaps` with the others."""
+    return np.asarray(1 + shared_s.sum(1) / in_view_s)
+
+
 def unclaimed(rival_odds: Floats, excludes: Bools) -> Floats:
     """The probability [N] that no rival is each candidate.
 

@@ -7,16 +7,18 @@ import numpy as np
 
 from crossview.arrays import Bools, Floats, Ints
 from crossview.matching.alignment import CLOCK_TOLERANCE_S, Align
-from crossview.matching.calibration import APPEARANCE, Calibration, Cue
+from crossview.matching.calibration import APPEARANCE, TIMED, Calibration, Cue
 from crossview.matching.comparison import Comparison, colour_cast, compare, is_timed
 from crossview.matching.distances import ratio
 from crossview.matching.gallery import Gallery
-from crossview.matching.probability import HANDOVER_S, odds_of, overlaps, posterior, unclaimed
+from crossview.matching.probability import HANDOVER_S, crowd_of, odds_of, overlaps, posterior, unclaimed
 from crossview.matching.signature import STEP_S, Placed
 
 _SAME_PLACEMENT_S = 2 * CLOCK_TOLERANCE_S + STEP_S
 _NOTABLE_ODDS = 0.02  # below these odds, what rivals say of a candidate changes no decision
 _MOST_RIVALS = 128
+_OPEN_PROBABILITIES = 0.1, 0.99  # between these a candidate needs a witness, and from the first it can be one
+_WITNESS_SHARE = 0.5  # a witness is judged on the same pictures of the probe and the candidate over again
 # The prior odds that a candidate is the probe's person at another time rather than at this one.
 _DECOY_ODDS = {"clock": 0.1, "search": 1.0, "start": 1.0}
 
@@ -45,18 +47,22 @@ class Query:
         """[N, 3] each cue's log-likelihood ratio."""
         return self.calibration.support(found.distances, found.evidence_s)
 
+    def in_step(self, found: Comparison) -> Bools:
+        """[N] whether motion and pose speak for each by themselves."""
+        return np.asarray(self.support(found)[:, TIMED].sum(1) > found.toll)
+
     def nearest(self, parts: Sequence[Placed], candidates: Bools) -> tuple[Comparison, Floats]:
         """The shortlist, nearest first, and the correction to the probe's clock that each implies.
 
         A candidate's evidence is pooled over the probe's parts and over the tracks that continue the
         candidate, as far as they agree on that correction.
         """
-        each = [self._compare(part, np.flatnonzero(self.eligible(part))) for part in parts]
+        each = [self._compare(part, np.flatnonzero(self.eligible(part)), self.rivals) for part in parts]
         found = Comparison.concatenate(each)
         stated_s = np.repeat([part.start_s for part in parts], [len(one.index) for one in each])
         correction_s = self.gallery.start_s[found.index] - stated_s + found.shift_s
 
-        strongest = np.argsort(found.toll - self.support(found).sum(1), kind="stable")
+        strongest = np.argsort(-self._log_ratio(found), kind="stable")
         strongest = strongest[candidates[found.index[strongest]]]
         leads = strongest[np.sort(np.unique(found.index[strongest], return_index=True)[1])][: self.shortlist]
         chain = self.gallery.chains[found.index]
@@ -85,19 +91,43 @@ class Query:
         shared_s = same_camera * overlaps(gallery.enters_s[index], gallery.leaves_s[index])
         excludes = shared_s > HANDOVER_S
         if self.by_clock or not is_timed(self.cues):
-            crowd = 1 + shared_s.sum(1) / (gallery.sizes[index] * STEP_S)
+            crowd = crowd_of(shared_s, gallery.sizes[index] * STEP_S)
         else:
             excludes |= same_camera & (np.abs(correction_s[:, None] - correction_s) > _SAME_PLACEMENT_S)
-            crowd = np.bincount(gallery.cameras)[cameras]
+            crowd = np.bincount(gallery.cameras)[cameras].astype(float)
 
-        support = self.support(found)
-        odds = odds_of(support.sum(1) - found.toll) / crowd
-        decoys = is_timed(self.cues) * _DECOY_ODDS[self.align] * odds_of(support[:, APPEARANCE]) / crowd
+        odds = odds_of(self._log_ratio(found)) / crowd
+        looks = odds_of(self.support(found)[:, APPEARANCE])
+        decoys = is_timed(self.cues) * _DECOY_ODDS[self.align] * looks / crowd
         contested = odds > _NOTABLE_ODDS * (1 + odds @ excludes)
         free = unclaimed(self._claims(parts, index, contested, excludes, crowd), excludes)
-        return posterior(odds * free, excludes, decoys * free), free
+        probability = posterior(odds * free, excludes, decoys * free)
+        if self.by_clock:
+            odds *= odds_of(self._testimony(found, probability))
+            probability = posterior(odds * free, excludes, decoys * free)
+        return probability, free
 
-    def _compare(self, track: Placed, among: Ints) -> Comparison:
+    def _log_ratio(self, found: Comparison) -> Floats:
+        return np.asarray(self.support(found).sum(1) - found.toll)
+
+    def _testimony(self, found: Comparison, probability: Floats) -> Floats:
+        """[N] the support that each candidate gains from third cameras' tracks that fit it and the probe.
+
+        A witness counts as much as the weaker of its two links, and only if it moves in step with both.
+        """
+        least, most = _OPEN_PROBABILITIES
+        likely, own = (probability >= least) & self.in_step(found), self._log_ratio(found)
+        gained = np.zeros(len(probability))
+        for row in np.flatnonzero(likely & (probability < most)):
+            candidate = self.gallery[found.index[row]]
+            witnesses = likely & self.eligible(candidate)[found.index]
+            theirs = self._compare(candidate, found.index[witnesses], self.gallery)
+            links = np.maximum(np.minimum(own[witnesses], self._log_ratio(theirs)), 0) * self.in_step(theirs)
+            gained[row] = probability[witnesses] @ links / max(probability[witnesses].sum(), 1)
+        return _WITNESS_SHARE * gained
+
+    def _compare(self, track: Placed, among: Ints, peers: Gallery) -> Comparison:
+        """`peers` hold the other tracks of its camera, which show that camera's colour."""
         return compare(
             track,
             self.gallery,
@@ -105,7 +135,7 @@ class Query:
             cues=self.cues,
             among=among,
             shortlist=self.shortlist,
-            cast=colour_cast(self.rivals, track.camera, self.gallery),
+            cast=colour_cast(peers, track.camera, self.gallery),
             calibration=self.calibration,
         )
 
@@ -122,8 +152,8 @@ class Query:
         def weigh(rival: Placed, odds: Floats, wanted: Bools) -> None:
             wanted = wanted & self.eligible(rival)[index]
             if wanted.any():
-                found = self._compare(rival, index[wanted])
-                odds[wanted] = odds_of(self.support(found).sum(1) - found.toll) / crowd[wanted]
+                found = self._compare(rival, index[wanted], self.rivals)
+                odds[wanted] = odds_of(self._log_ratio(found)) / crowd[wanted]
 
         for rival, odds in zip(rivals, claims, strict=True):
             weigh(rival, odds, contested)

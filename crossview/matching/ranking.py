@@ -19,7 +19,7 @@ Outcome = Literal["match", "uncertain", "no_match", "too_little_evidence"]
 
 MATCH_PROBABILITY, UNCERTAIN_PROBABILITY = 0.9, 0.1
 _SHORTLIST = 128
-_LEAST_OVERLAP_S = 0.5
+_LEAST_OVERLAP_S = 0.3
 _LEAST_EVIDENCE = 0.1  # as a share of a cue's `prior_s`
 
 
@@ -92,8 +92,7 @@ def rank(
     found, correction_s = query.nearest(parts, candidates)
     probability, free = query.probabilities(parts, found, correction_s)
     support = query.support(found)
-    in_step = support[:, TIMED].sum(1) > found.toll  # appearance cannot carry a match
-    in_step &= found.overlap_s >= _LEAST_OVERLAP_S
+    in_step = query.in_step(found) & (found.overlap_s >= _LEAST_OVERLAP_S)  # appearance cannot carry a match
     decisions = [_decide(*each) for each in zip(probability.tolist(), in_step.tolist(), strict=True)]
 
     shrunk = calibration.shrink(found.distances, found.evidence_s)

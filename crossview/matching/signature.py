@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from crossview.arrays import Bools, Floats
-from crossview.matching.distances import lengths, ratio
+from crossview.matching.distances import directions, lengths, ratio
 from crossview.track import Track
 
 RATE_HZ = 15
@@ -50,6 +50,7 @@ class Signature:
     Attributes:
         first: The step of the first row.
         rows: In half precision, with weight 0 in gaps.
+        mean_motion: [M] the weighted mean of the motion rows' directions.
         appearance: [A] the direction of the summed appearance rows.
         appearance_s: Their total weight, in seconds.
         end_boxes: [2, 4] the first and the last box.
@@ -58,6 +59,7 @@ class Signature:
     version: str
     first: int
     rows: Rows
+    mean_motion: Floats
     appearance: Floats
     appearance_s: float
     end_boxes: Floats
@@ -77,14 +79,15 @@ class Signature:
             Rows(seen * track.motion[at], track.pose[at], seen * track.confidence[at])
             for at in (before, after)
         )
-        rows = Rows(*(array.astype(np.float16) for array in earlier.towards(later, position % 1)))
+        rows = earlier.towards(later, position % 1)
         looks = seen * track.appearance[nearest].astype(np.float32)
         total = looks.sum(0)
         return cls(
             track.version,
             first,
-            rows,
-            appearance=ratio(total, lengths(total)),
+            Rows(*(array.astype(np.float16) for array in rows)),
+            mean_motion=ratio(rows.motion.sum(0), lengths(rows.motion).sum()).astype(np.float32),
+            appearance=directions(total),
             appearance_s=float(lengths(looks).sum()) * STEP_S if total.any() else 0.0,
             end_boxes=track.boxes[[0, -1]],
         )
@@ -94,7 +97,7 @@ class Signature:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.rows, self.appearance, self.end_boxes))
+        return sum(array.nbytes for array in (*self.rows, self.mean_motion, self.appearance, self.end_boxes))
 
     def resembles(self, other: "Signature") -> tuple[Floats, Floats]:
         """The appearance distance and its evidence."""

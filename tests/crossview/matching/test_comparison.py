@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from crossview.matching import Gallery, Placed, Signature, compare
 from crossview.matching.correlation import correlate, correlate_fully, transform
-from crossview.matching.distances import appearance_distance, motion_distance, pose_distance
+from crossview.matching.distances import appearance_distance, directions, motion_distance, pose_distance
 from crossview.matching.signature import RATE_HZ, STEP_S
 from tests.actors import CALIBRATION, Actor
 
@@ -47,10 +47,23 @@ def test_transforms_give_the_direct_sums(sizes):
 @given(st.lists(st.tuples(st.floats(0, 6), st.floats(0.05, 5)), min_size=2, max_size=6))
 def test_the_tape_gives_each_pairs_motion_distance(spans):
     probe, *others = (Actor(at).seen("a", start, start + long) for at, (start, long) in enumerate(spans))
-    distances, evidence_s = Gallery(others).motion_from_start(probe.signature)
-    exact = compare(probe, others, align="start")
-    np.testing.assert_allclose(distances, exact.distances[:, 0], atol=1e-4)
-    np.testing.assert_allclose(evidence_s, exact.evidence_s[:, 0], atol=1e-4)
+    exact = [compare(probe, [other], align="start") for other in others]
+    expected = [(each.distances[0, 0], each.evidence_s[0, 0]) for each in exact]
+    found = Gallery(others).motion_from_start(probe.signature)
+    np.testing.assert_allclose(np.transpose(found), expected, atol=1e-4)
+
+
+def test_agreeing_in_what_everyone_does_counts_for_less():
+    def walker(seed, camera, ordinary):
+        track = Actor(seed).track(view=ord(camera))
+        motion = 0.9 * directions(track.motion + ordinary * np.eye(32)[0])
+        return Placed(Signature.of(replace(track, motion=motion)), camera, 0)
+
+    gallery = [walker(seed, "b", ordinary=seed > 0) for seed in range(40)]
+    probes = [walker(seed, "a", ordinary=seed > 0) for seed in range(2)]
+    alone = [compare(probes[at], [gallery[at]], align="start").distances[0, 0] for at in range(2)]
+    among_all = [compare(probes[at], gallery, align="start").distances[at, 0] for at in range(2)]
+    assert among_all[0] < alone[1] < min(alone[0], among_all[1])
 
 
 @quick

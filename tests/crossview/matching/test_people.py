@@ -4,9 +4,10 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crossview.matching import find_people
+from crossview.matching import Placed, Signature, find_people
 from crossview.matching.people import NOBODY, Roster, regroup
 from crossview.matching.probability import HANDOVER_S
+from crossview.track import Track
 from tests.actors import CALIBRATION, Actor
 
 TEAM = [Actor(seed, kit=0) for seed in range(4)]
@@ -130,3 +131,32 @@ def test_someone_lost_for_a_moment_is_known_by_where_they_reappear():
     apart = [Actor(seed, kit=0) for seed in (0, 10)]
     tracks = [actor.seen("a", start, start + 4) for start in (0, 4.1) for actor in apart]
     assert groups(find_people(tracks, CALIBRATION)) == [[0, 2], [1, 3]]
+
+
+def switched():
+    """Two people, all but cut in two by a first track that passes from the one to the other at 10 s."""
+    one, other = Actor(1), Actor(2)
+    impure = Signature.of(Track.concatenate([one.track(0, 10), other.track(10, 11)]))
+    before = [one.seen(camera, 0, 9) for camera in "bcd"]
+    after = [one.seen(camera, 10, 19) for camera in "abc"]
+    return [Placed(impure, "a", 0), *before, *after, *(other.seen(camera, 12, 19) for camera in "abc")]
+
+
+def test_a_track_that_holds_two_people_does_not_keep_one_of_them_in_halves():
+    assert groups(find_people(switched(), CALIBRATION)) == [[0], [1, 2, 3, 4, 5, 6], [7, 8, 9]]
+
+
+def test_a_confirmed_track_is_never_put_out():
+    people, *_ = update(switched(), confirmed=[(0, 1), (4, 5)])
+    assert groups(people) == [[0, 1, 2, 3], [4, 5, 6], [7, 8, 9]]
+
+
+def test_small_differences_within_one_kit_bridge_a_gap():
+    details = 0.04 * np.random.default_rng(0).normal(size=(len(TEAM), 64))
+    tracks = [
+        actor.seen(camera, start, start + 4, cast=detail)
+        for start in (0, 500)
+        for camera in "ab"
+        for actor, detail in zip(TEAM, details, strict=True)
+    ]
+    assert groups(find_people(tracks, CALIBRATION)) == [list(range(at, 16, 4)) for at in range(4)]

@@ -122,6 +122,30 @@ def test_rivals_explain_candidates_away():
     assert helped[0] > 1.2 * alone[0]
 
 
+def glimpsed(cues=matching.CUES, witness=()):
+    """What is said of a poor half-second look at the probe's person, beside a team in one kit."""
+    gallery = [TEAM[0].seen("b", 2, 2.5, noise=1, weight=0.5), *(a.seen("b") for a in TEAM[1:]), *witness]
+    matches = rank(TEAM[0].seen("a"), gallery, align="clock", cues=cues).matches
+    return next(match for match in matches if match.index == 0)
+
+
+def test_a_third_camera_settles_a_glimpse():
+    assert (glimpsed().decision, glimpsed(witness=[TEAM[0].seen("c")]).decision) == ("uncertain", "match")
+
+
+def test_a_witness_speaks_only_through_the_cues_asked_for():
+    track = TEAM[0].track(view=ord("c"))
+    posed = [Placed(Signature.of(replace(track, motion=0 * track.motion)), "c", 0)]
+    cues = ["motion", "appearance"]
+    assert glimpsed(witness=posed).probability > glimpsed().probability + 0.01
+    assert glimpsed(cues, posed).probability == pytest.approx(glimpsed(cues).probability, abs=0.005)
+
+
+@pytest.mark.parametrize("witness", [TEAM[1].seen("c"), TEAM[0].seen("c", 0, 1.5)], ids=["lookalike", "gone"])
+def test_a_witness_must_move_in_step_with_both(witness):
+    assert glimpsed(witness=[witness]).probability == pytest.approx(glimpsed().probability, abs=0.01)
+
+
 def test_two_by_two_posteriors_are_exact():
     odds = np.array([[900.0, 300], [500, 40]])
     worlds = {pair: odds[0, pair[0]] ** (pair[0] >= 0) * odds[1, pair[1]] ** (pair[1] >= 0)
