@@ -51,7 +51,7 @@ class Spool:
         """Remove what a crash left behind."""
         for folder in self._folder.iterdir():
             with suppress(FileNotFoundError):
-                written_at = max(path.stat().st_mtime for path in (folder, *folder.iterdir()))
+                written_at = max(path.stat().st_mtime for path in (folder, *folder.rglob("*")))
                 if written_at < time.time() - _ABANDONED_S:
                     shutil.rmtree(folder)
 
