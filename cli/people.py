@@ -12,10 +12,9 @@ def people(scene: str, as_json: AsJson = False, url: Url = DEFAULT_URL, key: Key
     with Client(url, key) as client:
         clips = client.get(path("scenes", scene))["clips"]
         found = fetch_people(client, scene)
-    if missing := ", ".join(
-        f"{count} {status}" for status, count in clips.items() if count and status != "ready"
-    ):
-        remark(f"Some clips are not counted: {missing}.")
+    left_out = [f"{count} {status}" for status, count in clips.items() if count and status != "ready"]
+    if left_out:
+        remark(f"Some clips are not counted: {', '.join(left_out)}.")
     if as_json:
         print_json(found)
     else:

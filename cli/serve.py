@@ -24,9 +24,9 @@ def serve(
     ] = None,
 ) -> None:
     """Migrate the database, then run the API and local workers."""
-    listener = _listen(
-        host, port
-    )  # before the slow imports: a client that starts at once then waits its turn
+    # Before the slow imports, so that a client which starts at the same time waits instead of being refused.
+    listener = _listen(host, port)
+
     import sqlalchemy as sa
     import uvicorn
     from threadpoolctl import threadpool_limits

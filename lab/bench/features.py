@@ -111,9 +111,9 @@ def _first_uses(http: httpx.Client, service: Service, ids: dict[str, str]) -> di
 
 
 def _changes(http: httpx.Client) -> dict[str, Callable[[], object]]:
-    one, other = http.get("/scenes/yard/people?limit=1").json()["items"][0]["track_ids"][:2]
+    clips = http.get("/clips?scene=yard&limit=3").json()["items"]
+    one, other = (clip["tracks"][0]["id"] for clip in clips[1:])
     verdict = {"track_id": one, "other_track_id": other, "verdict": "reject"}
-    clip = http.get("/clips?scene=yard&limit=1").json()["items"][0]["id"]
 
     def regrouped(method: str, address: str, **content: Any) -> None:
         _send(http, method, address, **content)
@@ -121,7 +121,7 @@ def _changes(http: httpx.Client) -> dict[str, Callable[[], object]]:
 
     return {
         "A verdict, until people follow it": partial(regrouped, "POST", "/reviews", json=verdict),
-        "Deleting a clip, until people follow": partial(regrouped, "DELETE", f"/clips/{clip}"),
+        "Deleting a clip, until people follow": partial(regrouped, "DELETE", f"/clips/{clips[0]['id']}"),
         "Setting a clock, until people follow": partial(
             regrouped, "PUT", "/scenes/yard/cameras/1", json={"offset_s": 0.01}
         ),
