@@ -54,7 +54,7 @@ class Camera:
         level = np.broadcast_to(np.eye(2), (*flat.shape, 2))
         lens = (size * zoom)[..., None] * np.concatenate([level, (nearness * flat)[..., None]], axis=-1)
         jacobian = np.empty((*self.state.shape, *flat.shape[1:]))
-        jacobian[:, _ANGLES] = np.einsum("tjab,tnjb->tnja", lens, turning)
+        jacobian[:, _ANGLES] = np.moveaxis(lens @ np.moveaxis(turning, 1, -1), -1, 1)
         jacobian[:, _SIZE], jacobian[:, _NEARNESS] = flat, size * zoom * depth * flat
         jacobian[:, _SHIFT] = np.eye(2)[:, None]
         return size * flat + self.state[:, None, _SHIFT], lens @ rotations[:, None], jacobian

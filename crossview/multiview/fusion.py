@@ -69,7 +69,7 @@ def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
     bearings = [fit.camera.bearing for fit in fits]
     weights = [fit.kept * fit.pose_weight.mean(1) for fit in fits]
     pose = turn(pose, -shared_turn(bearings, weights, [fit.span for fit in fits], len(ticks)))
-    return PoseSequence(ticks / RATE_HZ, _with_constant_bones(pose, 1 - doubt), 1 - doubt, used)
+    return PoseSequence(ticks / RATE_HZ, with_constant_bones(pose, 1 - doubt), 1 - doubt, used)
 
 
 def _odds(confidence: Floats) -> Floats:
@@ -127,7 +127,7 @@ def _solve(fits: list[_Fit], pose: Floats) -> Floats:
     return pose + np.linalg.solve(precision, pull)[..., 0]
 
 
-def _with_constant_bones(pose: Floats, confidence: Floats) -> Floats:
+def with_constant_bones(pose: Floats, confidence: Floats) -> Floats:
     """Give each bone its mean length, the same on both sides, and aim it at where its joint was."""
     weight = np.minimum(confidence, confidence[:, np.maximum(PARENTS, 0)]) + FAINT
     length, total = (weight * bone_lengths(pose)).sum(0), weight.sum(0)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from crossview.multiview.fusion import _with_constant_bones, fuse
+from crossview.multiview.fusion import fuse, with_constant_bones
 from crossview.multiview.sequence import PoseSequence
 from crossview.multiview.views import turn
 from crossview.track import Track
@@ -22,7 +22,7 @@ def fuse_in_stretches(tracks: Sequence[tuple[Track, float]], stretch_s: float = 
     if not any(len(times_s) for times_s, *_ in kept):
         return fuse([])
     whole = PoseSequence(*map(np.concatenate, zip(*kept, strict=True)))
-    return whole._replace(pose=_with_constant_bones(whole.pose, whole.confidence))
+    return whole._replace(pose=with_constant_bones(whole.pose, whole.confidence))
 
 
 def _stretches(
