@@ -12,7 +12,7 @@ import numpy as np
 
 from crossview.arrays import Floats, Ints
 from crossview.matching.calibration import Cue, CueScale
-from crossview.matching.correlation import Spectra, correlate, correlate_fully, transform
+from crossview.matching.correlation import Spectra, correlate, correlate_fully, correlate_nearby, transform
 from crossview.matching.distances import directions, ratio
 from crossview.matching.signature import RATE_HZ, STEP_S, Rows, Signature
 
@@ -21,6 +21,8 @@ Align = Literal["clock", "search", "start"]
 CLOCK_TOLERANCE_S = 0.15
 _CLOCK_SPREAD_S = 0.07  # of the normal prior on the error between two clocks that are said to agree
 _SEARCH_OVERLAP_S = 1.5  # a searched shift leaves this much in common, or half of the shorter track
+_ECHO_FROM_S, _ECHO_TO_S = 0.4, 1.6  # from well out of step to a slow stride
+_ECHO_SHARE = 0.4
 
 
 def movement(rows: Rows, cues: Collection[Cue]) -> Floats:
@@ -36,6 +38,16 @@ def movement(rows: Rows, cues: Collection[Cue]) -> Floats:
 def support_of(agreement: Floats, weight: Floats, scale: CueScale) -> Floats:
     """The log-likelihood ratio of correlated rows: `scale.support` of their distance, multiplied out."""
     return scale.gain * (agreement - (1 - scale.neutral) * weight) / (weight + scale.prior_s * RATE_HZ)
+
+
+def echo(one: Floats, other: Floats, scale: CueScale) -> float:
+    """What to add to the motion distance of rows [T, M] that also agree out of step.
+
+    Two people who keep the same pace fit as well a stride earlier or later. One person does not.
+    """
+    lags, agreement, weight = correlate_nearby(one, other)
+    out_of_step = (np.abs(lags) >= _ECHO_FROM_S * RATE_HZ) & (np.abs(lags) <= _ECHO_TO_S * RATE_HZ)
+    return _ECHO_SHARE * float(support_of(agreement, weight, scale)[out_of_step].max(initial=0)) / scale.gain
 
 
 def summit(curves: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from crossview.arrays import Floats, Ints
-from crossview.matching.alignment import Align, nudge, screen, search
+from crossview.matching.alignment import Align, echo, nudge, screen, search
 from crossview.matching.calibration import APPEARANCE, CUES, MOTION, POSE, Calibration, Cue
 from crossview.matching.distances import directions, motion_distance, pose_distance
 from crossview.matching.gallery import Gallery
@@ -62,7 +62,7 @@ def compare(
 ) -> Comparison:
     """Measure a probe against tracks, whatever their cameras.
 
-    The motion distance is raised by the `Gallery.commonness` of both: two ordinary walkers agree by chance.
+    The motion distance allows for agreement by chance: see `Gallery.commonness` and `echo`.
 
     Args:
         among: Which tracks, if not all.
@@ -111,7 +111,8 @@ def compare(
         own, theirs = probe.signature.beside(other, float(found.shift_s[row]))
         if "motion" in cues:
             distance, weight = motion_distance(own.motion, theirs.motion)
-            found.distances[row, MOTION] = max(distance + by_chance[row], 0) if weight else 0
+            distance += by_chance[row] + echo(own.motion, theirs.motion, calibration.motion)
+            found.distances[row, MOTION] = max(distance, 0) if weight else 0
             found.evidence_s[row, MOTION] = weight * STEP_S
         if "pose" in cues:
             found.distances[row, POSE], weight = pose_distance(

@@ -14,6 +14,7 @@ from crossview.matching.distances import lengths
 _BLOCK = 64  # rows are transformed in blocks, so that a gallery's spectra suit a probe of any length
 _BATCH_BLOCKS = 512  # keeps a batch within the processor's cache
 _ROUNDING = 1e-4  # a weight below this is the transform's rounding error
+_DIAGONALS = (np.arange(_BLOCK) - np.arange(_BLOCK)[:, None] + _BLOCK - 1).ravel()
 
 
 class Spectra(NamedTuple):
@@ -34,6 +35,19 @@ def correlate(one: Floats, other: Floats, lags: Ints) -> tuple[Floats, Floats]:
             agreement[at] = np.vdot(one[start - lag : stop - lag], other[start:stop])
             weight[at] = one_lengths[start - lag : stop - lag] @ other_lengths[start:stop]
     return agreement, weight
+
+
+def correlate_nearby(one: Floats, other: Floats) -> tuple[Ints, Floats, Floats]:
+    """Lags [K] of a few seconds, and both sums [K] for rows [T, M] at the same instants.
+
+    Rows meet only within their own block, so the time taken is in proportion to T.
+    """
+    rows = np.zeros((2, -(-len(one) // _BLOCK) * _BLOCK, one.shape[1]), np.float32)
+    rows[:, : len(one)] = one, other
+    own, theirs = rows.reshape(2, -1, _BLOCK, one.shape[1])
+    pairs = (own @ theirs.transpose(0, 2, 1)).sum(0), lengths(own).T @ lengths(theirs)
+    agreement, weight = (np.bincount(_DIAGONALS, each.ravel()).astype(np.float32) for each in pairs)
+    return np.arange(1 - _BLOCK, _BLOCK), agreement, weight
 
 
 def padded(sizes: Ints) -> Ints:

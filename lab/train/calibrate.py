@@ -4,9 +4,10 @@ python -m lab.train.calibrate SOURCE learned
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import typer
@@ -15,7 +16,7 @@ from scipy.optimize import minimize
 
 from crossview.arrays import Bools, Floats
 from crossview.cues.shipped import WEIGHTS_DIR
-from crossview.matching import CUES, Calibration, Placed, Signature, compare
+from crossview.matching import CUES, Calibration, Comparison, Gallery, Placed, Signature, compare
 from crossview.matching.calibration import CueScale
 from crossview.methods import Method, MethodName, load_method
 from crossview.models import Runtime
@@ -24,22 +25,31 @@ from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
 from lab.render.cast import Cast
 from lab.train.episodes import FRAMES, Event
 
-# The only two numbers here that were chosen on real footage: real clothes are more alike than rendered ones,
-# and real people's movements less.
-_REAL_GAINS = {("learned", "motion"): 1.4, ("learned", "appearance"): 0.6}
+# The only numbers here that were chosen on real footage, where people's movements are less alike.
+_REAL_GAINS = {("learned", "motion"): 2.0, ("learned", "pose"): 2.0}
 _PEOPLE = 8
-_LENGTHS = (6, 12, 24, FRAMES, FRAMES)  # moments compared, so that the fit learns what brevity costs
+_GLIMPSES = (6, 12, 24)  # moments in a short track, so that the fit learns what brevity costs
+_STRANGERS = 30  # to each right candidate: the fit should be best where a match is decided
+_ROUNDS = 4  # the motion distance depends a little on its own scale, so measuring and fitting take turns
 
 
-def calibrate(source: Path, method: MethodName, events: int = 40, seed: int = 0) -> None:
+class _Trial(NamedTuple):
+    probe: Placed
+    gallery: Gallery
+    answer: int
+
+
+def calibrate(source: Path, method: MethodName, events: int = 32, seed: int = 0) -> None:
     """Rewrite the method's entry in `crossview/weights/calibration.json`."""
     cast, loaded = Cast.load(source, "held-out"), load_method(method, Runtime())
     rngs = np.random.default_rng(seed).spawn(events)
     trials = [trial for rng in track(rngs, "Filming") for trial in _trials(rng, cast, loaded)]
-    distances, evidence_s, same = map(np.concatenate, zip(*trials, strict=True))
+    calibration = Calibration.of(loaded.version)
+    for _ in range(_ROUNDS):
+        calibration = fit(*_measure(trials, calibration))
     path = WEIGHTS_DIR / "calibration.json"
     constants = json.loads(path.read_text())
-    for cue, scale in asdict(fit(distances, evidence_s, same)).items():
+    for cue, scale in asdict(calibration).items():
         scale["gain"] *= _REAL_GAINS.get((method, cue), 1)
         constants[method][cue] = {name: float(f"{value:.3g}") for name, value in scale.items()}
     path.write_text(json.dumps(constants, indent=2) + "\n")
@@ -51,10 +61,10 @@ def fit(distances: Floats, evidence_s: Floats, same: Bools) -> Calibration:
     Each cue is first fitted alone, for its neutral distance. The gains are then fitted together,
     since motion and pose largely say the same thing.
     """
-    sign, weight = np.where(same, 1, -1), np.where(same, 1 / same.sum(), 1 / (~same).sum())
+    sign, weight = np.where(same, 1, -1), np.where(same, 1 / same.sum(), _STRANGERS / (~same).sum())
 
     def loss(support: Floats) -> float:
-        return float(weight @ np.logaddexp(0, -sign * support))
+        return float(weight @ np.logaddexp(0, -sign * (support - np.log(_STRANGERS))))
 
     def alone(cue: int) -> CueScale:
         measured, usual = (distances[:, cue], evidence_s[:, cue]), distances[:, cue].mean()
@@ -74,21 +84,32 @@ def fit(distances: Floats, evidence_s: Floats, same: Bools) -> Calibration:
     )
 
 
-def _trials(rng: np.random.Generator, cast: Cast, method: Method) -> Iterator[tuple[Floats, Floats, Bools]]:
-    """Everyone at one event from one camera, against everyone there from another."""
+def _trials(rng: np.random.Generator, cast: Cast, method: Method) -> Iterator[_Trial]:
+    """Everyone at one event from one camera, whole and in a glimpse, against everyone there from another."""
     event, whole = Event(rng, cast, _PEOPLE), np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (FRAMES, 1))
-    cameras = [list(map(event.film, event.people, event.movements)) for _ in range(2)]
-    probes, others = (
-        method.describe([Crops(times_s, whole, whole, shot.images) for times_s, shot in shots])
-        for shots in cameras
-    )
-    for length in _LENGTHS:
-        for index, probe in enumerate(probes):
-            start = rng.integers(
-                max(FRAMES * 2 // 3 - length, 0) + 1
-            )  # where every frame rate still has frames
-            found = compare(_placed(probe[start : start + length]), list(map(_placed, others)), align="clock")
-            yield found.distances, found.evidence_s, found.index == index
+    shots = (map(event.film, event.people, event.movements) for _ in range(2))
+    cameras = [[Crops(times_s, whole, whole, shot.images) for times_s, shot in each] for each in shots]
+    tracks = [method.describe(people) for people in cameras]
+    for people, probes, others in zip(cameras, tracks, tracks[::-1], strict=True):
+        gallery = Gallery(map(_placed, others))
+        # A short track is described by itself: cut from a long one, it would know what came before and after.
+        glimpses = method.describe([_glimpse(rng, crops) for crops in people])
+        for index, probe in (*enumerate(probes), *enumerate(glimpses)):
+            yield _Trial(_placed(probe), gallery, index)
+
+
+def _measure(trials: Sequence[_Trial], calibration: Calibration) -> tuple[Floats, Floats, Bools]:
+    each = [compare(probe, gallery, align="clock", calibration=calibration) for probe, gallery, _ in trials]
+    found = Comparison.concatenate(each)
+    answers = np.repeat([trial.answer for trial in trials], _PEOPLE)
+    return found.distances, found.evidence_s, found.index == answers
+
+
+def _glimpse(rng: np.random.Generator, crops: Crops) -> Crops:
+    """A few moments from the middle, which the other camera is likely to have seen too."""
+    length = rng.choice(_GLIMPSES)
+    part = slice((FRAMES - length) // 2, (FRAMES + length) // 2)
+    return Crops(crops.times_s[part], crops.boxes[part], crops.windows[part], crops.images[part])
 
 
 def _placed(seen: Track) -> Placed:

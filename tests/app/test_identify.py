@@ -106,7 +106,7 @@ def test_a_gap_of_whole_hours_is_pointed_out_and_an_offset_cures_it(api, scene):
 
 def test_a_track_that_crosses_a_join_is_matched_on_all_its_evidence(api, scene):
     there = film(api, scene, "b")
-    stub = film(api, scene, "a", 5.6, length_s=0.4)
+    stub = film(api, scene, "a", 5.6, length_s=0.2)
     assert api.identify(track_id=stub["track_ids"][0])["probes"][0]["outcome"] != "match"
 
     film(api, scene, "a", length_s=5.6)

@@ -1,6 +1,6 @@
 import pytest
 
-from crossview.matching import Calibration, Placed, Signature, compare
+from crossview.matching import Calibration, Gallery, Placed, Signature, compare
 from lab.bench.galleries import nearest_one_by_one
 from lab.bench.measure import Result
 from tests.actors import VERSION, Actor
@@ -8,10 +8,10 @@ from tests.actors import VERSION, Actor
 
 @pytest.mark.parametrize("align", ["start", "search"])
 def test_the_plain_peer_measures_the_librarys_distance(align):
-    others = [Signature.of(Actor(seed).track()) for seed in range(30)]
+    others = Gallery(Actor(seed).seen("b") for seed in range(30))
     for stranger in range(100, 105):  # with no true match, only the same distance picks the same track
         probe = Signature.of(Actor(stranger).track())
-        found = compare(Placed(probe, "a", 0), [Placed(other, "b", 0) for other in others], align=align)
+        found = compare(Placed(probe, "a", 0), others, align=align)
         fused = Calibration.of(VERSION).fuse(found.distances, found.evidence_s)
         assert nearest_one_by_one(probe, others, align) == fused.argmin()
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crossview.matching import Gallery, Placed, Signature, compare
-from crossview.matching.correlation import correlate, correlate_fully, transform
+from crossview.matching.correlation import correlate, correlate_fully, correlate_nearby, transform
 from crossview.matching.distances import appearance_distance, directions, motion_distance, pose_distance
 from crossview.matching.signature import RATE_HZ, STEP_S
 from tests.actors import CALIBRATION, Actor
@@ -44,13 +44,33 @@ def test_transforms_give_the_direct_sums(sizes):
 
 
 @quick
+@given(st.integers(0, 200))
+def test_nearby_lags_give_the_direct_sums_of_each_block(size):
+    one, other = np.random.default_rng(size).normal(size=(2, size, 5)).astype(np.float32)
+    lags, *sums = correlate_nearby(one, other)
+    direct = [correlate(one[at : at + 64], other[at : at + 64], lags) for at in range(0, size + 1, 64)]
+    np.testing.assert_allclose(sums, np.sum(direct, 0), atol=1e-3)
+
+
+def test_agreeing_a_stride_later_too_counts_for_less():
+    track = Actor(1).track(fps=RATE_HZ, noise=0)
+    steady = replace(track, motion=track.motion[np.arange(len(track)) % RATE_HZ])
+    once, every_second = (
+        compare(each, [each], align="start", calibration=CALIBRATION).distances[0, 0]
+        for each in (Placed(Signature.of(seen), "a", 0) for seen in (track, steady))
+    )
+    shared_s = 3 * 0.9**2
+    assert (once, every_second) == pytest.approx((0, 0.4 * 0.7 * shared_s / (shared_s + 0.75)), abs=0.01)
+
+
+@quick
 @given(st.lists(st.tuples(st.floats(0, 6), st.floats(0.05, 5)), min_size=2, max_size=6))
 def test_the_tape_gives_each_pairs_motion_distance(spans):
     probe, *others = (Actor(at).seen("a", start, start + long) for at, (start, long) in enumerate(spans))
-    exact = [compare(probe, [other], align="start") for other in others]
-    expected = [(each.distances[0, 0], each.evidence_s[0, 0]) for each in exact]
+    shared = [probe.signature.beside(other.signature, 0) for other in others]
+    exact = [motion_distance(own.motion, theirs.motion) for own, theirs in shared]
     found = Gallery(others).motion_from_start(probe.signature)
-    np.testing.assert_allclose(np.transpose(found), expected, atol=1e-4)
+    np.testing.assert_allclose(np.transpose(found), np.multiply(exact, [1, STEP_S]), atol=1e-4)
 
 
 def test_agreeing_in_what_everyone_does_counts_for_less():
