@@ -123,15 +123,15 @@ def compare(
     return found
 
 
-def colour_cast(own: Gallery, camera: str, gallery: Gallery) -> Floats | None:
+def colour_cast(own: Gallery, camera: str, gallery: Gallery) -> Floats:
     """What to add [C, A] to the appearance of a camera's tracks to see them as each gallery camera would.
 
-    None if `own` has no track of that camera.
+    Nothing, if `own` has no track of that camera.
     """
-    if camera not in own.camera_names:
-        return None
-    own_mean, own_count = (each[own.camera_names == camera] for each in own.looks)
     means, counts = gallery.looks
+    if camera not in own.camera_names:
+        return np.zeros_like(means)
+    own_mean, own_count = (each[own.camera_names == camera] for each in own.looks)
     count = np.minimum(counts, own_count)[:, None]
     return np.asarray((count >= _FEWEST_FOR_CAST) * count / (count + _CAST_PRIOR) * (means - own_mean))
 

@@ -40,7 +40,7 @@ class Looks:
             beside_s: [N, N] how long one camera sees both. A brief pair may be the tracker's slip.
         """
         cast = colour_cast(tracks, tracks.camera_names[tracks.looks[1].argmax()], tracks)
-        rows = directions(tracks.appearance - (0 if cast is None else cast[tracks.cameras]))
+        rows = directions(tracks.appearance - cast[tracks.cameras])
         say = np.minimum(tracks.appearance_s, FULL_LOOK_S)
         lookalike = scale.neutral
         if (strangers := beside_s > 0).any():
