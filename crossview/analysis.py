@@ -17,6 +17,7 @@ from crossview.models.detector import DEFAULT_DETECTOR, Detector, DetectorName, 
 from crossview.track import Track
 from crossview.tracking.cropped import is_person_shaped, main_person, whole_frames
 from crossview.tracking.crops import Crops
+from crossview.tracking.looks import load_looks
 from crossview.tracking.stitching import as_one, by_boxes, join_pieces
 from crossview.tracking.wide import everyone
 from crossview.video import Source, Video
@@ -58,6 +59,10 @@ class Analyser:
         choice = self._detector_choice
         return DetrDetector(choice, self.runtime) if isinstance(choice, str) else choice
 
+    @cached_property
+    def _looks(self) -> Network:
+        return load_looks(self.runtime)
+
     def analyse(
         self, source: Source, framing: Framing = "wide", progress: Callable[[float], None] | None = None
     ) -> list[Track]:
@@ -97,9 +102,11 @@ class Analyser:
         self, times_s: Floats, frames: list[Pixels], framing: Framing, cropped: bool
     ) -> list[list[Crops]]:
         """For each person, the crops of each stretch that they are in view."""
+        if framing == "person" and cropped:
+            return [whole_frames(times_s, frames, self._blazepose)]
+        found = everyone(times_s, frames, self.detector, self._looks, self._blazepose)
         if framing == "wide":
-            return everyone(times_s, frames, self.detector, self._blazepose)
-        found = [] if cropped else everyone(times_s, frames, self.detector, self._blazepose)
+            return found
         return [main_person(found, frames[0].shape[1::-1]) or whole_frames(times_s, frames, self._blazepose)]
 
 

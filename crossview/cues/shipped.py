@@ -31,5 +31,5 @@ def load_shipped(
         module.load_state_dict(load_file(weights))
         return module
 
-    key = fingerprint(weights, *sorted(Path(__file__).parent.glob("*_module.py")))
+    key = fingerprint(weights, *sorted(WEIGHTS_DIR.parent.glob("*/*_module.py")))
     return runtime.load(name, build, example, key=key, gpu_batch=gpu_batch)

@@ -42,13 +42,13 @@ def windows_around(boxes: Floats) -> Floats:
     return np.concatenate([boxes[..., :2] + (boxes[..., 2:] - size) / 2, size], axis=-1)
 
 
-def cut(frame: Pixels, window: Floats) -> Pixels:
+def cut(frame: Pixels, window: Floats, size: tuple[int, int] = (CROP_WIDTH, CROP_HEIGHT)) -> Pixels:
     """Sample a window [4] of a frame [H, W, 3] as a crop, at sub-pixel position and without aliasing."""
     left, top, width, height = map(float, window)
     # Warp to a whole multiple of the crop, near the frame's own resolution, then average down.
-    multiple = min(max(round(height / CROP_HEIGHT), 1), 4)
-    size = (CROP_WIDTH * multiple, CROP_HEIGHT * multiple)
-    step_x, step_y = width / size[0], height / size[1]
+    multiple = min(max(round(height / size[1]), 1), 4)
+    warped = (size[0] * multiple, size[1] * multiple)
+    step_x, step_y = width / warped[0], height / warped[1]
     to_frame = np.array([[step_x, 0, left + (step_x - 1) / 2], [0, step_y, top + (step_y - 1) / 2]])
-    image = cv2.warpAffine(frame, to_frame, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-    return np.asarray(cv2.resize(image, (CROP_WIDTH, CROP_HEIGHT), interpolation=cv2.INTER_AREA), np.uint8)
+    image = cv2.warpAffine(frame, to_frame, warped, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,150 +1,196 @@
-"""How likely it is that one run of sightings is continued by another.
+"""What speaks for and against two runs being one person, as numbers for `judging.py` to weigh.
 
-The weights of motion, overlap, size and colour were fitted to rendered scenes of people walking and playing.
+Lengths are in body heights and are measured over the background, so neither distance nor a turn of the
+camera changes them. Nor do they change when the footage is mirrored or played backwards.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from crossview.arrays import Floats, Ints
-from crossview.tracking.boxes import around, centres, covered
-from crossview.tracking.footage import Footage
-from crossview.tracking.sightings import SURE, Sightings
+from crossview.tracking.boxes import centres, covered, overlap
+from crossview.tracking.runs import Runs, Table
 
-# A person's place is two numbers: across the frame, and the level of their feet, which stands for depth.
-# These are the spreads of each, in body heights and seconds.
-_NOISE = np.array([0.04, 0.02])
-_NOISE_WHEN_HIDDEN = np.array([0.06, 0.3])
-_SPEED = np.array([0.5, 0.15])
-_SWERVE = np.array([0.2, 0.05])  # the change of speed in a second
-_TURN_ERROR = 0.06  # as a share of the camera's own movement
-_RECENT = 12  # sightings that say where a run is going
-_COLOUR_NOISE = np.array([4, 1.5, 2])  # CIELAB, in the darker middle tones
-_ANOTHER_GARMENT = (
-    15  # a difference of colour, squared and in units of its noise, that light does not explain
-)
-_VETO = -8  # log odds from colour that no motion outweighs
-
-Run = list[int]
-"""Sightings of one person in order of time, as rows of the `Evidence`."""
+_SPANS_S = (0.2, 0.8)  # over which a run's place, speed and look are averaged
+_REACH, _FASTEST = 1.0, 2.5  # body heights, and more for each second, beyond which nobody has gone
+_LEAST_LIKENESS = 0.4  # a cosine of looks below which no motion makes two runs one person
+_GAP_SHARES = np.array([0.25, 0.5, 0.75])
 
 
-@dataclass(frozen=True)
-class _Ends:
-    """One end of each of R runs."""
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """P pairs of runs that could be one person.
 
-    rows: Ints  # [R]
-    heights: Floats  # [R] pixels
-    states: Floats  # [R, 2, 2]: for each part of the place, its value and its speed over the background
-    covariances: Floats  # [R, 2, 2, 2]
+    Attributes:
+        one, other: [P] the run that starts first, and the one that starts later.
+        tails, heads: [P] the sightings at which they meet: the first's last before the other's first.
+        features: [P, F].
+    """
 
-
-class Evidence:
-    """All N sightings of some footage as rows, key frame after key frame."""
-
-    def __init__(self, footage: Footage) -> None:
-        keys = footage.keys
-        self.sightings = [
-            (moment, index) for moment, seen in keys.items() for index in range(len(seen.boxes))
-        ]
-        self._moments = np.array([moment for moment, _ in self.sightings], int)
-        self._times_s = footage.times_s[self._moments]
-        boxes, self.scores, self._colours, self._shown, self._doubts = (
-            np.concatenate([getattr(seen, name) for seen in keys.values()])
-            for name in ("boxes", "scores", "colours", "shown", "doubts")
-        )
-        self._places, self._heights = boxes[:, :2] + boxes[:, 2:] * [0.5, 1], boxes[:, 2:].max(1)
-        self._plain = np.concatenate([_in_plain_view(seen, footage.size) for seen in keys.values()])
-        self._turns = footage.camera.displacements(centres(boxes), self._moments)
-        self._agreements = np.full((len(boxes), len(boxes)), np.nan, np.float32)  # only for adjacent keys
-        for key, later in pairwise(keys):
-            self._agreements[np.ix_(self._moments == key, self._moments == later)] = footage.agreement(
-                key, later
-            )
-
-    def log_odds(self, runs: Sequence[Run], longest_gap_s: float, insist: bool) -> tuple[Ints, Ints, Floats]:
-        """Pairs of runs that meet at adjacent key frames or across a gap, and the odds of each [P].
-
-        To insist is to hold that someone alone in plain view does not vanish, however wildly they move.
-        """
-        tails, heads = self._ends([run[::-1] for run in runs]), self._ends(runs)
-        gaps_s = self._times_s[heads.rows] - self._times_s[tails.rows, None]
-        agreements = self._agreements[np.ix_(tails.rows, heads.rows)]
-        pairs = one, other = np.nonzero((gaps_s > 0) & (gaps_s <= longest_gap_s) | ~np.isnan(agreements))
-        growth = np.log(tails.heights[one] / heads.heights[other])
-        colour = self._colour(runs, one, other)
-        odds = self._motion(tails, heads, one, other) + np.where(colour > _VETO, colour, -np.inf)
-        odds += np.nan_to_num(9.7 * agreements[pairs] - 4.2) - 0.9 * np.log1p((growth / 0.15) ** 2)
-        if insist:
-            plain = self._plain[tails.rows[one]] + self._plain[heads.rows[other]]
-            odds += 5 * plain * ~np.isnan(agreements[pairs])
-        return one, other, odds - 0.3 * gaps_s[pairs]
-
-    def sameness(self, run: Run) -> Floats:
-        """The log odds [len(run) - 1], by colour alone, that one person is on both sides of each link."""
-        cuts = np.arange(1, len(run))
-        sides = [run[:cut] for cut in cuts] + [run[cut:] for cut in cuts]
-        return self._colour(sides, cuts - 1, cuts - 1 + len(cuts))
-
-    def _ends(self, runs: Sequence[Run]) -> _Ends:
-        """Fit a steady speed to the first few sightings of each run, trusting the nearest and clearest."""
-        rows = np.array([(run[:_RECENT] + [-1] * _RECENT)[:_RECENT] for run in runs])
-        ends, real = rows[:, 0], rows >= 0
-        ages_s = self._times_s[rows] - self._times_s[ends, None]
-        weights = real * (1.1 - self._doubts[rows]) * np.exp(-np.abs(ages_s))
-        heights = np.average(self._heights[rows], 1, weights)
-        places = self._places[rows] + self._turns[self._moments[ends, None], rows]
-        variances = (_NOISE + self._doubts[rows, None] * _NOISE_WHEN_HIDDEN) ** 2
-        variances += _SWERVE**2 * np.abs(ages_s[..., None]) ** 3
-        precisions = real[..., None] / variances / heights[:, None, None] ** 2
-        terms = np.stack([np.ones_like(ages_s), ages_s], axis=-1)
-        normal = np.einsum("rkd,rki,rkj->rdij", precisions, terms, terms)
-        normal[..., 1, 1] += 1 / (_SPEED * heights[:, None]) ** 2
-        covariances = np.linalg.inv(normal)
-        states = covariances @ np.einsum("rkd,rki,rkd->rdi", precisions, terms, places)[..., None]
-        return _Ends(ends, heights, states[..., 0], covariances)
-
-    def _motion(self, tails: _Ends, heads: _Ends, one: Ints, other: Ints) -> Floats:
-        """Carry each tail across its gap, as a Kalman filter would, and see how far it is from the head."""
-        gaps_s = self._times_s[heads.rows[other]] - self._times_s[tails.rows[one]]
-        turns = self._turns[self._moments[heads.rows[other]], tails.rows[one]]
-        heights = (tails.heights[one] + heads.heights[other])[:, None, None] / 2
-        gaps_s = gaps_s[:, None, None, None]
-        steps = np.eye(2) + gaps_s * [[0, 1], [0, 0]]
-        misses = heads.states[other] - (steps @ tails.states[one, ..., None])[..., 0]
-        misses[..., 0] -= turns
-        spreads = steps @ tails.covariances[one] @ steps.mT + heads.covariances[other]
-        spreads[..., 0, 0] += _TURN_ERROR**2 * (turns**2).sum(1, keepdims=True)
-        powers = np.array([[3, 2], [2, 1]])
-        spreads = spreads / heights[..., None] ** 2 + _SWERVE[:, None, None] ** 2 * gaps_s**powers / powers
-        misses /= heights
-        squares = (misses * np.linalg.solve(spreads, misses[..., None])[..., 0]).sum(-1)
-        vagueness = np.log(np.linalg.det(spreads[:, 0]) / _SPEED[0] ** 2)
-        return np.asarray(-np.log1p(squares / 6) @ [2.25, 1.4] - 0.65 * vagueness)
-
-    def _colour(self, runs: Sequence[Run], one: Ints, other: Ints) -> Floats:
-        """Each band of the body speaks for or against, as loudly as it has been seen well in both runs."""
-        rows, starts = np.concatenate(runs), np.cumsum([0, *map(len, runs[:-1])])
-        weights = (self._shown[rows] * self.scores[rows, None]) ** 2 + 1e-6
-        counts = np.add.reduceat(weights, starts)
-        colours = np.add.reduceat(weights[..., None] * self._colours[rows], starts) / counts[..., None]
-        scale = _COLOUR_NOISE * (0.5 + (colours[one, :, :1] + colours[other, :, :1]) / 70)
-        squares = (((colours[one] - colours[other]) / scale) ** 2).sum(-1) / 4
-        same = 0.5 + 0.5 / counts[one] + 0.5 / counts[other]  # the variance for one person; two have more
-        apart = same + 6
-        bands = 0.21 * np.log(apart / same) - 0.4 * (np.log1p(squares / same) - np.log1p(squares / apart))
-        bands -= np.log1p((squares / same / _ANOTHER_GARMENT) ** 2)
-        return np.asarray(bands.sum(1))
+    one: Ints
+    other: Ints
+    tails: Ints
+    heads: Ints
+    features: Floats
 
 
-def _in_plain_view(seen: Sightings, size: Floats) -> Floats:
-    """For each person, near 1 if they are surely there, clear of the frame's sides and of everyone else."""
-    boxes = seen.boxes
-    margins = np.minimum(boxes[:, 0], size[0] - boxes[:, 0] - boxes[:, 2]) / boxes[:, 2:].max(1)
-    others = (seen.scores >= SURE) & ~np.eye(len(boxes), dtype=bool)
-    crowding = (covered(around(centres(boxes), boxes[:, 2:] * [1.5, 1])[:, None], boxes) * others).sum(1)
-    sureness = np.clip(1 - 4 * seen.doubts, 0, 1)
-    return np.asarray(sureness * np.clip(0.5 + 2 * margins, 0, 1) * np.exp(-3 * crowding))
+class _Ends(NamedTuple):
+    """Runs as they are near one of their sightings each. S is the number of spans."""
+
+    heights: Floats  # [P] pixels
+    places: Floats  # [P, S, 3] pixels: the middle from left to right, the top and the feet
+    speeds: Floats  # [P, S, 3]
+    looks: Floats  # [P, S + 2, D] over each span, at the sighting itself, and over the whole run
+    traits: Floats  # [P, ...] whatever does not depend on the other run
+
+
+def candidates(runs: Runs) -> Pairs:
+    table = runs.table
+    one, other, tails, heads = _meetings(runs)
+    # The longer run comes first, and time runs from it to the shorter.
+    lengths = runs.present.sum(1)
+    forward = lengths[one] >= lengths[other]
+    here, there = np.where(forward, [tails, heads], [heads, tails])
+    longer, shorter = np.where(forward, [one, other], [other, one])
+    near, far = _ends(runs, longer, here), _ends(runs, shorter, there)
+    steps = table.keys[heads] - table.keys[tails]
+    woven = (runs.present[one] & (np.arange(len(table.times_s)) > table.keys[heads, None])).any(1)
+    features = [
+        np.column_stack([table.agreements[tails, heads], steps == 1, np.log(steps), woven]),
+        _motion(table, near, far, here, there),
+        _likeness(near.looks, far.looks),
+        _between(table, tails, heads),
+        near.traits,
+        far.traits,
+    ]
+    return Pairs(one, other, tails, heads, np.concatenate(features, axis=1, dtype=np.float32))
+
+
+def _meetings(runs: Runs) -> tuple[Ints, Ints, Ints, Ints]:
+    """The pairs that are near enough to weigh. The longer two runs are, the longer a gap they can bridge."""
+    table, keys = runs.table, np.arange(len(runs.table.times_s))
+    latest = np.maximum.accumulate(np.where(runs.present, keys, -1), axis=1)
+    firsts = runs.present.argmax(1)
+    lengths_s = table.times_s[latest[:, -1]] - table.times_s[firsts]
+    alike = runs.looks @ runs.looks.T > _LEAST_LIKENESS
+    one, other = np.nonzero((firsts[:, None] < firsts) & (runs.clashes == 0) & alike)
+    before, after = latest[one, firsts[other]], firsts[other]
+    gaps_s = table.times_s[after] - table.times_s[before]
+    longest_s = (
+        0.2 + 3 * np.minimum(lengths_s[one], lengths_s[other]) + 0.1 * (lengths_s[one] + lengths_s[other])
+    )
+    soon = (after - before == 1) | (gaps_s < longest_s)
+    one, other, before, after, gaps_s = (part[soon] for part in (one, other, before, after, gaps_s))
+    tails, heads = runs.rows[one, before], runs.rows[other, after]
+    left, arrived = table.boxes_at(tails, after), table.seen.boxes[heads]
+    distances = np.linalg.norm(centres(arrived) - centres(left), axis=1)
+    near = distances < np.maximum(left[:, 2:], arrived[:, 2:]).max(1) * (_REACH + _FASTEST * gaps_s)
+    return one[near], other[near], tails[near], heads[near]
+
+
+def _ends(runs: Runs, which: Ints, ends: Ints) -> _Ends:
+    """Fit a steady speed to each run about one of its sightings, trusting the nearest and clearest."""
+    table, seen = runs.table, runs.table.seen
+    ends, first, inverse = np.unique(ends, return_index=True, return_inverse=True)
+    rows, present = runs.rows[which[first]], runs.present[which[first]]
+    ages_s = table.times_s - table.times_s[table.keys[ends], None]  # [U, K]
+    clarity = runs.clarity[which[first]]
+    weights = clarity[:, None] * np.exp(-np.abs(ages_s[:, None]) / np.array(_SPANS_S)[:, None])  # [U, S, K]
+    totals = weights.sum(2, keepdims=True)
+    shares = weights / totals
+
+    boxes = table.boxes_at(rows, table.keys[ends, None])
+    points = np.stack([centres(boxes)[..., 0], boxes[..., 1], boxes[..., 1] + boxes[..., 3]], axis=-1)
+    mean_ages_s = shares @ ages_s[..., None]
+    offsets_s = ages_s[:, None] - mean_ages_s
+    spreads = (weights * offsets_s**2).sum(2, keepdims=True)
+    speeds = (weights * offsets_s) @ points / (spreads + 0.004)  # a glimpse says little about speed
+    places = shares @ points - speeds * mean_ages_s
+    sizes = shares[:, -1:] @ boxes[..., 2:]
+    heights = sizes.max((1, 2))
+    misses = (points[:, None] - places[:, :, None] - speeds[:, :, None] * ages_s[:, None, :, None]) / heights[
+        :, None, None, None
+    ]
+    scatter = np.sqrt((shares[..., None] * misses**2).sum(2))
+
+    whole = clarity / clarity.sum(1, keepdims=True)
+    looks = np.concatenate([shares, whole[:, None]], axis=1).astype(np.float32) @ seen.looks[rows]
+    looks = np.concatenate([looks, seen.looks[ends, None]], axis=1)
+    own = seen.boxes[ends]
+    margins = np.minimum(own[:, :2], table.size - own[:, :2] - own[:, 2:]) / heights[:, None]
+    others = table.by_key[table.keys[ends]]
+    crowding = overlap(own[:, None], seen.boxes[others]) * ((others >= 0) & (others != ends[:, None]))
+    traits = np.column_stack([
+        np.log([present.sum(1), clarity.sum(1), *totals[..., 0].T, *(spreads[..., 0].T + 0.004)]).T,
+        np.log(1.001 - np.array([seen.scores[ends], (whole * seen.scores[rows]).sum(1)])).T,
+        np.log(own[:, 2:] / sizes[:, 0]),
+        np.log(sizes[:, 0, 0] / sizes[:, 0, 1]),
+        np.log(scatter[:, -1] + 0.01),
+        np.linalg.norm(looks, axis=2),
+        cosines(looks[:, -2:-1], looks)[:, [0, -1]],
+        runs.resemblance[which[first]],
+        seen.shown[ends],
+        np.minimum(margins, 0.3),
+        crowding.max(1),
+    ])  # fmt: skip
+    return _Ends(*(part[inverse] for part in (heights, places, speeds, looks, traits)))
+
+
+def _motion(table: Table, near: _Ends, far: _Ends, here: Ints, there: Ints) -> Floats:
+    """How far apart the runs are, how each is moving, and by how much each misses the other if it goes on."""
+    keys = table.keys[there]
+    gaps_s = (table.times_s[keys] - table.times_s[table.keys[here]])[:, None, None]
+    heights, turns = np.sqrt(near.heights * far.heights)[:, None, None], table.turns[keys, here]
+    shifts = (far.places - near.places - turns[:, None, [0, 1, 1]]) / heights
+    strides = [ends.speeds * gaps_s / heights for ends in (near, far)]
+    misses = np.stack(
+        [shifts, shifts - strides[0], shifts - strides[1], shifts - (strides[0] + strides[1]) / 2], 1
+    )
+    speeds = np.stack([near.speeds, far.speeds], 1) * (np.sign(gaps_s) / heights)[:, None]
+    mirror = np.where(np.arange(3) == 0, np.where(speeds[:, :1, -1:, :1] < 0, -1, 1), 1)
+    usual = 0.02 + np.abs(gaps_s[:, None]) * np.array([0.1, 0.03, 0.04])  # roughly, the size of a miss
+    left, arrived = table.boxes_at(here, keys), table.seen.boxes[there]
+    blocks = [
+        np.arcsinh(misses[:, :3] * mirror / usual),
+        np.arcsinh(np.abs(misses[:, 3]) / usual[:, 0]),
+        np.arcsinh(5 * speeds * mirror),
+        np.arcsinh(5 * np.abs(speeds[:, 0] - speeds[:, 1])),
+        np.arcsinh(10 * np.abs(np.log([near.heights / far.heights, *(left / arrived.clip(1))[:, 2:].T]))).T,
+        np.arcsinh(10 * np.linalg.norm(turns, axis=1) / heights[:, 0, 0]),
+        np.log(np.abs(gaps_s) + 0.05),
+        np.log(heights / np.sqrt(table.size.prod())),
+        overlap(left, arrived),
+    ]
+    return np.concatenate(
+        [block.reshape(len(here), np.prod(block.shape[1:], dtype=int)) for block in blocks], axis=1
+    )
+
+
+def _likeness(near: Floats, far: Floats) -> Floats:
+    """The looks compared span by span, and each run's whole look against the other's nearest."""
+    alike = np.hstack([cosines(near, far), cosines(near[:, [-2, 0]], far[:, [0, -2]])])
+    return np.asarray(np.log(1.02 - alike))
+
+
+def _between(table: Table, tails: Ints, heads: Ints) -> Floats:
+    """Whether someone going straight from tail to head would be hidden, outside, or taken for another."""
+    starts, stops = table.keys[tails, None], table.keys[heads, None]
+    keys = np.rint(starts + _GAP_SHARES * (stops - starts)).astype(int)
+    shares = ((keys - starts) / (stops - starts))[..., None]
+    boxes = (1 - shares) * table.boxes_at(tails[:, None], keys) + shares * table.boxes_at(
+        heads[:, None], keys
+    )
+    rows = table.by_key[keys]
+    others = table.seen.boxes[rows]
+    strangers = (rows >= 0) & (rows != tails[:, None, None]) & (rows != heads[:, None, None])
+    hidden = (covered(boxes[:, :, None], others) * strangers).max(2)
+    taken = (overlap(boxes[:, :, None], others) * strangers).max(2)
+    outside = 1 - covered(boxes, np.array([0, 0, *table.size]))
+    return np.column_stack([hidden.min(1), hidden.mean(1), taken.mean(1), outside.mean(1)])
+
+
+def cosines(one: Floats, other: Floats) -> Floats:
+    lengths = np.linalg.norm(one, axis=-1) * np.linalg.norm(other, axis=-1)
+    return np.asarray((one * other).sum(-1) / (lengths + 1e-9))

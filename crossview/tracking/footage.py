@@ -9,15 +9,15 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from crossview.arrays import Floats, Pixels
+from crossview.models import Network
 from crossview.models.detector import Detector
 from crossview.tracking.boxes import around, centres, grid, overlap
 from crossview.tracking.camera import CameraMotion
 from crossview.tracking.sightings import SURE, Sightings, hidden
 
 _KEY_EVERY_S = 0.55
-_CLOSEST_KEYS_S = 0.17  # no nearer pair has a key frame put between them
 _KEYS_A_SECOND = 4.5  # at most, with up to four people in view
-_KEYS_FOR_EACH_MORE = 0.25
+_KEYS_FOR_EACH_MORE = 1
 _GREY_PIXELS = 640 * 360
 _ACROSS, _DOWN = np.linspace(0.3, 0.7, 3), np.linspace(0.1, 0.55, 5)  # head and torso, which do not swing
 
@@ -29,8 +29,9 @@ class Footage:
         keys: The sightings of each key frame, by its index among the moments, in order.
     """
 
-    def __init__(self, times_s: Floats, frames: Sequence[Pixels], detector: Detector) -> None:
+    def __init__(self, times_s: Floats, frames: Sequence[Pixels], detector: Detector, looks: Network) -> None:
         self.times_s, self.frames = times_s, frames
+        self._detector, self._looks = detector, looks
         height, width, _ = frames[0].shape
         self.size = np.array([width, height], np.float64)
         shrunk = np.maximum(self.size * min(math.sqrt(_GREY_PIXELS / (width * height)), 1), 1).round()
@@ -41,13 +42,13 @@ class Footage:
 
         length_s = float(times_s[-1] - times_s[0])
         evenly = np.linspace(0, len(frames) - 1, math.ceil(length_s / _KEY_EVERY_S) + 1)
-        self._detect(sorted(set(evenly.round().astype(int).tolist())), detector)
+        self._detect(sorted(set(evenly.round().astype(int).tolist())))
         nearest = (min(self.keys, key=lambda key: abs(key - moment)) for moment in range(len(frames)))
         self.camera = CameraMotion(self.greys, [self.keys[key].boxes for key in nearest], (width, height))
         people = np.mean([(seen.scores >= SURE).sum() for seen in self.keys.values()])
         most = round(length_s * (_KEYS_A_SECOND + _KEYS_FOR_EACH_MORE * max(float(people) - 4, 0)))
         while more := self._wanted_keys()[: max(most - len(self.keys), 0)]:
-            self._detect(more, detector)
+            self._detect(more)
 
     def followed(self, key: int, moment: int) -> Floats:
         """The boxes [K, 4] of a key frame's people at another moment, moved by optical flow."""
@@ -63,10 +64,10 @@ class Footage:
         middle = (key + later) // 2
         return overlap(self.followed(key, middle)[:, None], self.followed(later, middle))
 
-    def _detect(self, moments: list[int], detector: Detector) -> None:
-        found = detector([self.frames[moment] for moment in moments])
+    def _detect(self, moments: list[int]) -> None:
+        found = self._detector([self.frames[moment] for moment in moments])
         for moment, detections in zip(moments, found, strict=True):
-            self.keys[moment] = Sightings.of(self.frames[moment], detections)
+            self.keys[moment] = Sightings.of(self.frames[moment], detections, self._looks)
         self.keys = dict(sorted(self.keys.items()))
 
     def _wanted_keys(self) -> list[int]:
@@ -74,7 +75,7 @@ class Footage:
         needs = {}
         for key, later in pairwise(self.keys):
             length_s = self.times_s[later] - self.times_s[key]
-            if later - key > 1 and length_s > _CLOSEST_KEYS_S and (doubts := self._doubts(key, later)):
+            if later - key > 1 and (doubts := self._doubts(key, later)):
                 needs[(key + later) // 2] = length_s * math.sqrt(doubts)
         return sorted(needs, key=lambda moment: -needs[moment])
 

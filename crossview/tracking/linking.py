@@ -1,39 +1,24 @@
-"""Joining sightings into people. A link with a close rival is not made: a split can be mended later."""
+"""Joining sightings into people. A link in doubt is not made: a split can be mended later."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logit, softmax
 
-from crossview.arrays import Floats, Ints
-from crossview.tracking.evidence import Evidence, Run
+from crossview.arrays import Bools, Floats
+from crossview.tracking.evidence import Pairs, candidates, cosines
 from crossview.tracking.footage import Footage
+from crossview.tracking.judging import log_odds, shipped_stages
+from crossview.tracking.runs import Runs, Table
 
-
-@dataclass(frozen=True)
-class _Round:
-    longest_gap_s: float  # besides links from one key frame to the next
-    least_chance: float
-    sightings: int = 0  # drop runs with fewer good ones, so that a stray box does not rival a person
-    split: bool = False  # check the links made so far
-    insist: bool = False  # see `Evidence.log_odds`
-
-
-_GOOD_SCORE = 0.9
-_SPLIT_BELOW = -2.5  # log odds
-_ROUNDS = (
-    _Round(0, 0.99),
-    _Round(0, 0.97),
-    _Round(0, 0.9),
-    _Round(0.7, 0.95),
-    _Round(0.7, 0.9, sightings=1),
-    _Round(0, 0.98, insist=True),
-    _Round(2, 0.95, sightings=2, split=True),
-    _Round(2, 0.9),
-    _Round(2, 0.8),
-    _Round(2, 0.7, split=True),
-    _Round(0, 0.9, insist=True),
-)
+# The chance that a link needs, round by round. Before each pass but the first, runs are cut where in doubt.
+_PASSES = ((0.985, 0.97, 0.95, 0.93, 0.9, 0.85, 0.8), (0.9, 0.8, 0.7), (0.9, 0.7, 0.6, 0.6))
+_SURE_CHANCE = 0.96  # to join two long runs, where a mistake costs most
+LONG_RUN = 6  # clear sightings
+_CHANGE_OF_LOOK = 0.06  # one less the cosine, between the two sides of a long run
+_MURK_S, _MURKY = 0.3, 0.7  # clarity is averaged over this time, and is low below this share of its best
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,52 +38,63 @@ class Chain:
 
 
 def link(footage: Footage) -> list[Chain]:
-    """Make the safest links first. Longer runs then know their speed and colour, which settles more."""
-    evidence = Evidence(footage)
-    runs = [[row] for row in range(len(evidence.sightings))]
-    for step in _ROUNDS:
-        if step.split:
-            runs = [part for run in runs for part in _split(run, evidence)]
-        needed = min(step.sightings, len(footage.keys))
-        runs = [run for run in runs if (evidence.scores[run] >= _GOOD_SCORE).sum() >= needed]
-        if not runs:
-            break
-        one, other, odds = evidence.log_odds(runs, step.longest_gap_s, step.insist)
-        made = chances(one, other, odds) > step.least_chance
-        # Chances are approximate, so two links could claim one run. Keying by it keeps only one.
-        preceding = dict(zip(other[made].tolist(), one[made].tolist(), strict=True))
-        runs = _joined(runs, {earlier: later for later, earlier in preceding.items()})
-    return [Chain(footage, tuple(evidence.sightings[row] for row in run)) for run in runs]
+    stages = shipped_stages()
+    runs = settle(Runs.single(Table.of(footage)), lambda runs, pairs: log_odds(runs, pairs, stages))
+    sightings = [(moment, index) for moment, seen in footage.keys.items() for index in range(len(seen.boxes))]
+    return [Chain(footage, tuple(sightings[row] for row in rows[rows >= 0])) for rows in runs.rows]
 
 
-def chances(one: Ints, other: Ints, log_odds: Floats) -> Floats:
-    """The probability of each link, when each run goes on at most once and is reached at most once.
+def settle(runs: Runs, judge: Callable[[Runs, Pairs], Floats]) -> Runs:
+    """Make the safest links first. Longer runs then know their speed and look, which settles more.
 
-    This is belief propagation for data association (Williams and Lau, 2014).
+    A run can slide from one person to another by steps that each seem safe. So runs are cut again where that
+    may have happened, and those links are judged with all that is then known of both sides.
+
+    Args:
+        judge: Gives the log odds that each pair is one person.
     """
-
-    def rivals(owners: Ints, claims: Floats) -> Floats:
-        return np.asarray(1 + np.maximum(np.bincount(owners, claims)[owners] - claims, 0))
-
-    odds = claims = np.exp(np.clip(log_odds, -30, 30))
-    for _ in range(25):
-        claims = odds / rivals(other, odds / rivals(one, claims))
-    return claims / (claims + rivals(one, claims))
-
-
-def _split(run: Run, evidence: Evidence) -> list[Run]:
-    """Cut a run wherever its colours change for good: it slid from one person to another in a crowd."""
-    if len(run) < 4 or (odds := evidence.sameness(run)).min() > _SPLIT_BELOW:
-        return [run]
-    cut = int(odds.argmin()) + 1
-    return _split(run[:cut], evidence) + _split(run[cut:], evidence)
+    for index, least_chances in enumerate(_PASSES):
+        if index:
+            runs = runs.cut(_murky_places(runs))
+            runs = runs.cut(_changes_of_look(runs))
+        for least_chance in least_chances:
+            pairs = candidates(runs)
+            runs = _advance(runs, pairs, judge(runs, pairs), least_chance)
+    return runs
 
 
-def _joined(runs: list[Run], following: dict[int, int]) -> list[Run]:
-    joined = []
-    for index in sorted(set(range(len(runs))) - set(following.values())):
-        joined.append(list(runs[index]))
-        while index in following:
-            index = following[index]
-            joined[-1] += runs[index]
-    return joined
+def _advance(runs: Runs, pairs: Pairs, odds: Floats, least_chance: float) -> Runs:
+    """Each end of a run takes its likeliest partner, if that is likely enough and agrees.
+
+    A wrong link does harm in proportion to the shorter run, so the longer that is, the surer it must be.
+    """
+    sureness = odds / logit(_SURE_CHANCE)
+    longest = np.where(sureness < 1, sureness * LONG_RUN, np.inf)
+    likely = np.flatnonzero((odds > logit(least_chance)) & (shorter(runs, pairs) <= longest))
+    order = likely[np.argsort(-odds[likely], kind="stable")]
+    best = [np.unique(ends[order], return_index=True)[1] for ends in (pairs.tails, pairs.heads)]
+    made = order[np.intersect1d(*best)]
+    return runs.joined(pairs.one[made], pairs.other[made], longest[made])
+
+
+def shorter(runs: Runs, pairs: Pairs) -> Floats:
+    """[P] the length of each pair's shorter run."""
+    return np.minimum(runs.lengths[pairs.one], runs.lengths[pairs.other])
+
+
+def _changes_of_look(runs: Runs) -> Bools:
+    """[R, K] the key frame, if any, at which each run's look changes most."""
+    weights = runs.clarity[..., None]
+    totals, counts = (weights * runs.table.seen.looks[runs.rows]).cumsum(1), weights.cumsum(1)
+    fewer = np.minimum(counts, counts[:, -1:] - counts)[..., 0]
+    changes = (1 - cosines(totals, totals[:, -1:] - totals)) * fewer / (fewer + LONG_RUN)
+    return np.roll(changes > np.maximum(changes.max(1, keepdims=True) - 1e-9, _CHANGE_OF_LOOK), 1, axis=1)
+
+
+def _murky_places(runs: Runs) -> Bools:
+    """[R, K] the middle of each stretch in which a run is seen badly or not at all."""
+    times_s = runs.table.times_s
+    nearness = softmax(-(((times_s[:, None] - times_s) / _MURK_S) ** 2), axis=0)
+    clarity = runs.clarity @ nearness
+    lowest = (clarity <= np.roll(clarity, 1, axis=1)) & (clarity < np.roll(clarity, -1, axis=1))
+    return np.asarray(lowest & (clarity < _MURKY * clarity.max(1, keepdims=True)))

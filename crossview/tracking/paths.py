@@ -15,6 +15,7 @@ _FOLLOWED_WEIGHT = 0.15  # of a box moved by flow, against one from the detector
 _LEAST_AGREEMENT = 0.5  # between the flow from two sightings, for it to be used
 _RUN_ON_S = 0.15  # before the first sighting and after the last
 _BOX_S, _WINDOW_S = 0.06, 0.15  # quicker movements are smoothed away, and sizes over twice as long
+_LONGEST_FILL_S = 1.5  # between two sightings; where someone is hidden for longer is anyone's guess
 _LEAST_INSIDE = 0.4  # of a box, for the person to be in view
 
 
@@ -28,14 +29,21 @@ class Path:
 
 
 def paths(chain: Chain) -> list[Path]:
-    """One path for each stretch inside the frame. Time spent behind someone is filled in."""
+    """One path for each stretch inside the frame. A short time behind someone is filled in."""
     whole, frame = _smooth_path(chain), np.array([0, 0, *chain.footage.size])
-    inside = np.flatnonzero(covered(whole.boxes, frame) >= _LEAST_INSIDE)
+    inside = np.flatnonzero((covered(whole.boxes, frame) >= _LEAST_INSIDE) & ~_lost(chain, whole.moments))
     return [
         Path(whole.moments[run], intersection(whole.boxes[run], frame), whole.windows[run])
         for run in np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1)
         if len(run)
     ]
+
+
+def _lost(chain: Chain, moments: Ints) -> Bools:
+    """Which moments lie well inside a gap that is too long to fill."""
+    times_s, seen_s = chain.footage.times_s[moments, None], chain.footage.times_s[chain.moments]
+    within = (times_s > seen_s[:-1] + _RUN_ON_S) & (times_s < seen_s[1:] - _RUN_ON_S)
+    return np.asarray((within & (np.diff(seen_s) > _LONGEST_FILL_S)).any(1))
 
 
 def _smooth_path(chain: Chain) -> Path:

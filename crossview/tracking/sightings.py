@@ -1,19 +1,22 @@
-"""The people that the detector finds in one frame, with the colours that tell them apart."""
+"""The people that the detector finds in one frame, with the looks that tell them apart."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
-import cv2
 import numpy as np
 
 from crossview.arrays import Bools, Floats, Pixels
-from crossview.tracking.boxes import areas, covered, grid, intersection, overlap
+from crossview.models import Network
+from crossview.tracking.boxes import covered, grid, intersection, overlap
+from crossview.tracking.looks import portraits
 
 SURE = 0.85  # a score that can start a track
 _DOUBTFUL = 0.4  # a score that can only continue one
 _SAME_PERSON = 0.65  # the overlap above which two boxes are one person
+_CROWDED = 0.6  # the share of a doubtful box that better ones may cover
 _USUAL_WIDTH = 0.33  # of a person's height
-_BANDS = 6
-_ACROSS, _DOWN = np.linspace(0.25, 0.75, 8), np.linspace(0.02, 0.92, 6 * _BANDS)
+_BANDS = 3
+_ACROSS, _DOWN = np.linspace(0.25, 0.75, 8), np.linspace(0.02, 0.92, 12 * _BANDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +26,13 @@ class Sightings:
     Attributes:
         boxes: [K, 4], inside the frame.
         scores: [K] from the detector.
-        colours: [K, bands, 3] the median CIELAB colour of each band from head to foot.
-        shown: [K, bands] the share of each band that is in the frame and that nobody nearer covers.
+        looks: [K, D]; see `load_looks`.
+        shown: [K, 3] the share of each third, from the head down, in the frame and behind nobody.
     """
 
     boxes: Floats
     scores: Floats
-    colours: Floats
+    looks: Floats
     shown: Floats
 
     @property
@@ -38,7 +41,11 @@ class Sightings:
         return np.asarray(1 - self.shown.mean(1) * self.scores**4)
 
     @classmethod
-    def of(cls, frame: Pixels, detections: Floats) -> "Sightings":
+    def concatenate(cls, parts: Sequence["Sightings"]) -> "Sightings":
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    @classmethod
+    def of(cls, frame: Pixels, detections: Floats, looks: Network) -> "Sightings":
         """Keep the likely ones among a detector's rows, once each."""
         rows = detections[detections[:, 4] >= _DOUBTFUL]
         rows = rows[np.argsort(-rows[:, 4], kind="stable")]
@@ -48,12 +55,10 @@ class Sightings:
         points = grid(boxes, _ACROSS, _DOWN).reshape(
             len(boxes), _BANDS, len(_DOWN) // _BANDS * len(_ACROSS), 2
         )
-        pixels = frame[points[..., 1].astype(int), points[..., 0].astype(int)]
-        colours = np.median(pixels, axis=2).astype(np.float32) / 255
-        lab = np.asarray(cv2.cvtColor(colours, cv2.COLOR_RGB2Lab), np.float32) if len(boxes) else colours
         cut_off = (boxes[:, 0] < 0.01 * frame.shape[1]) | (boxes[:, 0] + boxes[:, 2] > 0.99 * frame.shape[1])
         in_frame = np.where(cut_off, np.minimum(boxes[:, 2] / boxes[:, 3] / _USUAL_WIDTH, 1), 1)
-        return cls(boxes, scores, lab, (1 - hidden(points, boxes).mean(2)) * in_frame[:, None])
+        shown = (1 - hidden(points, boxes).mean(2)) * in_frame[:, None]
+        return cls(boxes, scores, looks(portraits(frame, boxes))[0], shown)
 
 
 def hidden(points: Floats, boxes: Floats) -> Bools:
@@ -65,13 +70,10 @@ def hidden(points: Floats, boxes: Floats) -> Bools:
 
 
 def _distinct(boxes: Floats, scores: Floats) -> Bools:
-    """Boxes come best first. A doubtful one that is part of a better one is that person again."""
+    """Boxes come best first. A doubtful one among better ones is seldom anyone new."""
     kept = np.ones(len(boxes), bool)
     for index, box in enumerate(boxes):
         better = boxes[:index][kept[:index]]
-        repeated = overlap(box, better) > _SAME_PERSON
-        if scores[index] < SURE:
-            alike = np.minimum(areas(box), areas(better)) > 0.35 * np.maximum(areas(box), areas(better))
-            repeated |= alike & (np.maximum(covered(box, better), covered(better, box)) > 0.85)
-        kept[index] = not repeated.any()
+        crowded = scores[index] < SURE and covered(box, better).sum() > _CROWDED
+        kept[index] = not (crowded or (overlap(box, better) > _SAME_PERSON).any())
     return kept

@@ -15,7 +15,7 @@ from crossview.tracking.paths import Path, paths
 
 
 def everyone(
-    times_s: Floats, frames: Sequence[Pixels], detector: Detector, blazepose: Network
+    times_s: Floats, frames: Sequence[Pixels], detector: Detector, looks: Network, blazepose: Network
 ) -> list[list[Crops]]:
     """For each person, the crops of each stretch that they are in view."""
 
@@ -24,6 +24,8 @@ def everyone(
         return Crops(times_s[path.moments], path.boxes, path.windows, np.stack(list(images)))
 
     people = [
-        paths(chain) for chain in link(Footage(times_s, frames, detector)) if is_person(chain, blazepose)
+        paths(chain)
+        for chain in link(Footage(times_s, frames, detector, looks))
+        if is_person(chain, blazepose)
     ]
     return [[crops(path) for path in person] for person in people if person]

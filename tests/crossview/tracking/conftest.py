@@ -1,14 +1,17 @@
 """A cardboard world with exact truth: textured figures before a wall, seen by a camera that pans."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 import pytest
 
+from crossview.models import Network, Runtime
 from crossview.tracking.boxes import covered, intersection, overlap
 from crossview.tracking.footage import Footage
 from crossview.tracking.linking import link
+from crossview.tracking.looks import load_looks
 from crossview.tracking.paths import paths
 
 FRAME = np.array([0.0, 0, 480, 270])
@@ -24,6 +27,7 @@ def texture(seed, height, width, colour, contrast):
 class World:
     """`figures` are (colour, x by moment, top), from back to front. `pan` is the camera's x by moment."""
 
+    looks: Network
     figures: list
     pan: np.ndarray
 
@@ -54,7 +58,7 @@ class World:
         return found
 
     def footage(self):
-        return Footage(self.times_s, self.frames, self.detect)
+        return Footage(self.times_s, self.frames, self.detect, self.looks)
 
     def tracked(self):
         return [paths(chain) for chain in link(self.footage())]
@@ -67,6 +71,6 @@ class World:
         return figure, fits[figure].min()
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def world():
-    return World
+    return partial(World, load_looks(Runtime(threads=1)))

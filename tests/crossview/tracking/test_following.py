@@ -71,3 +71,11 @@ def test_the_shortest_clips_are_tracked(world, moments):
 
 def test_an_empty_view_has_nobody(world):
     assert world([], SHAKE).tracked() == []
+
+
+def test_someone_hidden_for_long_is_not_boxed_meanwhile(world):
+    hidden = (STEPS >= 22) & (STEPS < 52)
+    scene = world([(RED, np.where(hidden, -999, 200 + 0.3 * STEPS), 80), (DARK, 60 + STILL, 90)], STILL)
+    before, after = {scene.figure_in(person)[0]: person for person in scene.tracked()}[0]
+    assert (before.moments[0], after.moments[-1]) == (0, 74)
+    assert before.moments[-1] < 25 < 49 < after.moments[0]
