@@ -1,22 +1,25 @@
 """What speaks for and against two runs being one person, as numbers for `judging.py` to weigh.
 
 Lengths are in body heights and are measured over the background, so neither distance nor a turn of the
-camera changes them. Nor do they change when the footage is mirrored or played backwards.
+camera changes them. Left and right, and forward and back in time, go by the longer run of the two.
 """
 
+import math
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from crossview.arrays import Floats, Ints
 from crossview.tracking.boxes import centres, covered, overlap
+from crossview.tracking.ends import Ends, ends_of
+from crossview.tracking.looks import cosines
 from crossview.tracking.runs import Runs, Table
 
-_SPANS_S = (0.2, 0.8)  # over which a run's place, speed and look are averaged
 _REACH, _FASTEST = 1.0, 2.5  # body heights, and more for each second, beyond which nobody has gone
 _LEAST_LIKENESS = 0.4  # a cosine of looks below which no motion makes two runs one person
-_GAP_SHARES = np.array([0.25, 0.5, 0.75])
+_GAP_SHARES = np.array([0.25, 0.5, 0.75])  # at which the way between two runs is looked at
+_USUAL_MISS = np.array([0.1, 0.03, 0.04])  # body heights for each second of a gap: across, top and feet
+_BATCH = 4000  # pairs at a time, which bounds the memory that a crowd takes
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,25 +39,19 @@ class Pairs:
     features: Floats
 
 
-class _Ends(NamedTuple):
-    """Runs as they are near one of their sightings each. S is the number of spans."""
-
-    heights: Floats  # [P] pixels
-    places: Floats  # [P, S, 3] pixels: the middle from left to right, the top and the feet
-    speeds: Floats  # [P, S, 3]
-    looks: Floats  # [P, S + 2, D] over each span, at the sighting itself, and over the whole run
-    traits: Floats  # [P, ...] whatever does not depend on the other run
-
-
 def candidates(runs: Runs) -> Pairs:
+    meetings = _meetings(runs)
+    batches = np.array_split(np.array(meetings), len(meetings[0]) // _BATCH + 1, axis=1)
+    return Pairs(*meetings, np.concatenate([_features(runs, *batch) for batch in batches]))
+
+
+def _features(runs: Runs, one: Ints, other: Ints, tails: Ints, heads: Ints) -> Floats:
     table = runs.table
-    one, other, tails, heads = _meetings(runs)
-    # The longer run comes first, and time runs from it to the shorter.
     lengths = runs.present.sum(1)
     forward = lengths[one] >= lengths[other]
     here, there = np.where(forward, [tails, heads], [heads, tails])
     longer, shorter = np.where(forward, [one, other], [other, one])
-    near, far = _ends(runs, longer, here), _ends(runs, shorter, there)
+    near, far = ends_of(runs, longer, here), ends_of(runs, shorter, there)
     steps = table.keys[heads] - table.keys[tails]
     woven = (runs.present[one] & (np.arange(len(table.times_s)) > table.keys[heads, None])).any(1)
     features = [
@@ -65,7 +62,7 @@ def candidates(runs: Runs) -> Pairs:
         near.traits,
         far.traits,
     ]
-    return Pairs(one, other, tails, heads, np.concatenate(features, axis=1, dtype=np.float32))
+    return np.concatenate(features, axis=1, dtype=np.float32)
 
 
 def _meetings(runs: Runs) -> tuple[Ints, Ints, Ints, Ints]:
@@ -75,12 +72,11 @@ def _meetings(runs: Runs) -> tuple[Ints, Ints, Ints, Ints]:
     firsts = runs.present.argmax(1)
     lengths_s = table.times_s[latest[:, -1]] - table.times_s[firsts]
     alike = runs.looks @ runs.looks.T > _LEAST_LIKENESS
-    one, other = np.nonzero((firsts[:, None] < firsts) & (runs.clashes == 0) & alike)
+    one, other = np.nonzero((firsts[:, None] < firsts) & ~runs.clashes & alike)
     before, after = latest[one, firsts[other]], firsts[other]
     gaps_s = table.times_s[after] - table.times_s[before]
-    longest_s = (
-        0.2 + 3 * np.minimum(lengths_s[one], lengths_s[other]) + 0.1 * (lengths_s[one] + lengths_s[other])
-    )
+    pair_s = lengths_s[[one, other]]
+    longest_s = 0.2 + 3 * pair_s.min(0) + 0.1 * pair_s.sum(0)
     soon = (after - before == 1) | (gaps_s < longest_s)
     one, other, before, after, gaps_s = (part[soon] for part in (one, other, before, after, gaps_s))
     tails, heads = runs.rows[one, before], runs.rows[other, after]
@@ -90,67 +86,17 @@ def _meetings(runs: Runs) -> tuple[Ints, Ints, Ints, Ints]:
     return one[near], other[near], tails[near], heads[near]
 
 
-def _ends(runs: Runs, which: Ints, ends: Ints) -> _Ends:
-    """Fit a steady speed to each run about one of its sightings, trusting the nearest and clearest."""
-    table, seen = runs.table, runs.table.seen
-    ends, first, inverse = np.unique(ends, return_index=True, return_inverse=True)
-    rows, present = runs.rows[which[first]], runs.present[which[first]]
-    ages_s = table.times_s - table.times_s[table.keys[ends], None]  # [U, K]
-    clarity = runs.clarity[which[first]]
-    weights = clarity[:, None] * np.exp(-np.abs(ages_s[:, None]) / np.array(_SPANS_S)[:, None])  # [U, S, K]
-    totals = weights.sum(2, keepdims=True)
-    shares = weights / totals
-
-    boxes = table.boxes_at(rows, table.keys[ends, None])
-    points = np.stack([centres(boxes)[..., 0], boxes[..., 1], boxes[..., 1] + boxes[..., 3]], axis=-1)
-    mean_ages_s = shares @ ages_s[..., None]
-    offsets_s = ages_s[:, None] - mean_ages_s
-    spreads = (weights * offsets_s**2).sum(2, keepdims=True)
-    speeds = (weights * offsets_s) @ points / (spreads + 0.004)  # a glimpse says little about speed
-    places = shares @ points - speeds * mean_ages_s
-    sizes = shares[:, -1:] @ boxes[..., 2:]
-    heights = sizes.max((1, 2))
-    misses = (points[:, None] - places[:, :, None] - speeds[:, :, None] * ages_s[:, None, :, None]) / heights[
-        :, None, None, None
-    ]
-    scatter = np.sqrt((shares[..., None] * misses**2).sum(2))
-
-    whole = clarity / clarity.sum(1, keepdims=True)
-    looks = np.concatenate([shares, whole[:, None]], axis=1).astype(np.float32) @ seen.looks[rows]
-    looks = np.concatenate([looks, seen.looks[ends, None]], axis=1)
-    own = seen.boxes[ends]
-    margins = np.minimum(own[:, :2], table.size - own[:, :2] - own[:, 2:]) / heights[:, None]
-    others = table.by_key[table.keys[ends]]
-    crowding = overlap(own[:, None], seen.boxes[others]) * ((others >= 0) & (others != ends[:, None]))
-    traits = np.column_stack([
-        np.log([present.sum(1), clarity.sum(1), *totals[..., 0].T, *(spreads[..., 0].T + 0.004)]).T,
-        np.log(1.001 - np.array([seen.scores[ends], (whole * seen.scores[rows]).sum(1)])).T,
-        np.log(own[:, 2:] / sizes[:, 0]),
-        np.log(sizes[:, 0, 0] / sizes[:, 0, 1]),
-        np.log(scatter[:, -1] + 0.01),
-        np.linalg.norm(looks, axis=2),
-        cosines(looks[:, -2:-1], looks)[:, [0, -1]],
-        runs.resemblance[which[first]],
-        seen.shown[ends],
-        np.minimum(margins, 0.3),
-        crowding.max(1),
-    ])  # fmt: skip
-    return _Ends(*(part[inverse] for part in (heights, places, speeds, looks, traits)))
-
-
-def _motion(table: Table, near: _Ends, far: _Ends, here: Ints, there: Ints) -> Floats:
+def _motion(table: Table, near: Ends, far: Ends, here: Ints, there: Ints) -> Floats:
     """How far apart the runs are, how each is moving, and by how much each misses the other if it goes on."""
     keys = table.keys[there]
     gaps_s = (table.times_s[keys] - table.times_s[table.keys[here]])[:, None, None]
     heights, turns = np.sqrt(near.heights * far.heights)[:, None, None], table.turns[keys, here]
     shifts = (far.places - near.places - turns[:, None, [0, 1, 1]]) / heights
-    strides = [ends.speeds * gaps_s / heights for ends in (near, far)]
-    misses = np.stack(
-        [shifts, shifts - strides[0], shifts - strides[1], shifts - (strides[0] + strides[1]) / 2], 1
-    )
+    ahead, behind = (ends.speeds * gaps_s / heights for ends in (near, far))
+    misses = np.stack([shifts, shifts - ahead, shifts - behind, shifts - (ahead + behind) / 2], axis=1)
     speeds = np.stack([near.speeds, far.speeds], 1) * (np.sign(gaps_s) / heights)[:, None]
     mirror = np.where(np.arange(3) == 0, np.where(speeds[:, :1, -1:, :1] < 0, -1, 1), 1)
-    usual = 0.02 + np.abs(gaps_s[:, None]) * np.array([0.1, 0.03, 0.04])  # roughly, the size of a miss
+    usual = 0.02 + np.abs(gaps_s[:, None]) * _USUAL_MISS
     left, arrived = table.boxes_at(here, keys), table.seen.boxes[there]
     blocks = [
         np.arcsinh(misses[:, :3] * mirror / usual),
@@ -163,9 +109,7 @@ def _motion(table: Table, near: _Ends, far: _Ends, here: Ints, there: Ints) -> F
         np.log(heights / np.sqrt(table.size.prod())),
         overlap(left, arrived),
     ]
-    return np.concatenate(
-        [block.reshape(len(here), np.prod(block.shape[1:], dtype=int)) for block in blocks], axis=1
-    )
+    return np.hstack([block.reshape(len(here), math.prod(block.shape[1:])) for block in blocks])
 
 
 def _likeness(near: Floats, far: Floats) -> Floats:
@@ -179,9 +123,8 @@ def _between(table: Table, tails: Ints, heads: Ints) -> Floats:
     starts, stops = table.keys[tails, None], table.keys[heads, None]
     keys = np.rint(starts + _GAP_SHARES * (stops - starts)).astype(int)
     shares = ((keys - starts) / (stops - starts))[..., None]
-    boxes = (1 - shares) * table.boxes_at(tails[:, None], keys) + shares * table.boxes_at(
-        heads[:, None], keys
-    )
+    left, arrived = (table.boxes_at(rows[:, None], keys) for rows in (tails, heads))
+    boxes = left + shares * (arrived - left)
     rows = table.by_key[keys]
     others = table.seen.boxes[rows]
     strangers = (rows >= 0) & (rows != tails[:, None, None]) & (rows != heads[:, None, None])
@@ -189,8 +132,3 @@ def _between(table: Table, tails: Ints, heads: Ints) -> Floats:
     taken = (overlap(boxes[:, :, None], others) * strangers).max(2)
     outside = 1 - covered(boxes, np.array([0, 0, *table.size]))
     return np.column_stack([hidden.min(1), hidden.mean(1), taken.mean(1), outside.mean(1)])
-
-
-def cosines(one: Floats, other: Floats) -> Floats:
-    lengths = np.linalg.norm(one, axis=-1) * np.linalg.norm(other, axis=-1)
-    return np.asarray((one * other).sum(-1) / (lengths + 1e-9))

@@ -48,13 +48,15 @@ def perceive(stage: Stage, features: Floats) -> Floats:
 def with_rivals(runs: Runs, pairs: Pairs, odds: Floats) -> Floats:
     """The features, and the claims on each run by others that cannot be the same person as its partner."""
     one, other, count = pairs.one, pairs.other, len(runs.rows)
-    apart = (runs.clashes > 0) & ~np.eye(count, dtype=bool)
+    apart = csr_array(runs.clashes, dtype=np.float32)
 
     def matrix(values: Floats) -> csr_array:
-        return csr_array((np.tile(values, 2), (np.r_[one, other], np.r_[other, one])), (count, count))
+        return csr_array(
+            (np.tile(values, 2).astype(np.float32), (np.r_[one, other], np.r_[other, one])), (count, count)
+        )
 
     def against(claims: csr_array) -> Floats:
-        totals = claims @ apart.astype(np.float32)
+        totals = (claims @ apart).toarray()
         return np.sort([totals[one, other], totals[other, one]], axis=0)
 
     odds = odds.clip(-12, 12)

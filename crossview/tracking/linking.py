@@ -8,9 +8,10 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from crossview.arrays import Bools, Floats
-from crossview.tracking.evidence import Pairs, candidates, cosines
+from crossview.tracking.evidence import Pairs, candidates
 from crossview.tracking.footage import Footage
 from crossview.tracking.judging import log_odds, shipped_stages
+from crossview.tracking.looks import cosines
 from crossview.tracking.runs import Runs, Table
 
 # The chance that a link needs, round by round. Before each pass but the first, runs are cut where in doubt.

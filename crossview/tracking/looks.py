@@ -30,6 +30,12 @@ def portraits(frame: Pixels, boxes: Floats) -> Pixels:
     return np.array(images, np.uint8).reshape(-1, PORTRAIT_HEIGHT, PORTRAIT_WIDTH, 3)
 
 
+def cosines(one: Floats, other: Floats) -> Floats:
+    """How alike looks [..., D] are, however clear."""
+    lengths = np.linalg.norm(one, axis=-1) * np.linalg.norm(other, axis=-1)
+    return np.asarray((one * other).sum(-1) / (lengths + 1e-9))
+
+
 def _module() -> "nn.Module":
     from crossview.tracking.looks_module import Looks
 

@@ -11,11 +11,11 @@ from crossview.tracking.boxes import around, centres, covered, intersection
 from crossview.tracking.crops import windows_around
 from crossview.tracking.linking import Chain
 
-_FOLLOWED_WEIGHT = 0.15  # of a box moved by flow, against one from the detector
+_FOLLOWED_WEIGHT = 0.12  # of a box moved by flow, against one from the detector
 _LEAST_AGREEMENT = 0.5  # between the flow from two sightings, for it to be used
 _RUN_ON_S = 0.15  # before the first sighting and after the last
-_BOX_S, _WINDOW_S = 0.06, 0.15  # quicker movements are smoothed away, and sizes over twice as long
-_LONGEST_FILL_S = 1.5  # between two sightings; where someone is hidden for longer is anyone's guess
+_BOX_S, _WINDOW_S = 0.09, 0.15  # quicker movements are smoothed away, and sizes over twice as long
+_LONGEST_FILL_S = 2  # between two sightings; where someone is hidden for longer is anyone's guess
 _LEAST_INSIDE = 0.4  # of a box, for the person to be in view
 
 
@@ -52,7 +52,7 @@ def _smooth_path(chain: Chain) -> Path:
     moments = np.arange(seen.min(), seen.max() + 1)
     boxes, weights = np.ones((len(moments), 4)), np.zeros(len(moments))
     boxes[seen - moments[0]] = [*chain.gather("boxes"), *followed.values()]
-    weights[seen - moments[0]] = [*1 - 0.7 * chain.gather("doubts"), *[_FOLLOWED_WEIGHT] * len(followed)]
+    weights[seen - moments[0]] = [*chain.gather("clarity"), *[_FOLLOWED_WEIGHT] * len(followed)]
 
     # Smoothing would blur a turn of the camera too, so that is taken out first and put back after.
     times_s, turned = chain.footage.times_s[moments], _turned(chain, moments, centres(boxes), weights > 0)

@@ -42,11 +42,6 @@ class Table:
         return cls(footage.size, footage.times_s[moments], keys, seen, turns, agreements)
 
     @cached_property
-    def clarity(self) -> Floats:
-        """[N] in 0..1: how far each sighting can be trusted to be one whole person."""
-        return np.asarray(0.02 + np.linalg.norm(self.seen.looks, axis=1) ** 2 * self.seen.scores**2)
-
-    @cached_property
     def by_key(self) -> Ints:
         """[K, most] the rows of each key frame, padded with -1."""
         places = np.arange(len(self.keys)) - np.searchsorted(self.keys, self.keys)
@@ -79,7 +74,7 @@ class Runs:
     @cached_property
     def clarity(self) -> Floats:
         """[R, K] of each sighting, and 0 where there is none."""
-        return np.asarray(self.present * self.table.clarity[self.rows])
+        return np.asarray(self.present * self.table.seen.clarity[self.rows])
 
     @cached_property
     def lengths(self) -> Floats:
@@ -93,17 +88,19 @@ class Runs:
         return np.asarray(totals / (np.linalg.norm(totals, axis=1, keepdims=True) + 1e-9))
 
     @cached_property
-    def clashes(self) -> Floats:
-        """[R, R] how many key frames two runs share. One person is not seen twice at once."""
+    def clashes(self) -> Bools:
+        """[R, R] whether two runs share a key frame. One person is not seen twice at once."""
         present = self.present.astype(np.float32)
-        return np.asarray(present @ present.T)
+        shared = np.asarray(present @ present.T > 0)
+        np.fill_diagonal(shared, False)
+        return shared
 
     @cached_property
     def resemblance(self) -> Floats:
         """[R] the usual cosine between a run's look and those of others seen with it: high in one kit."""
-        together = self.clarity @ self.clarity.T
-        np.fill_diagonal(together, 0)
-        return np.asarray((((together @ self.looks) * self.looks).sum(1) + 0.5) / (together.sum(1) + 1))
+        own = (self.clarity**2).sum(1)
+        alike = (self.clarity @ (self.clarity.T @ self.looks) * self.looks).sum(1) - own
+        return np.asarray((alike + 0.5) / (self.clarity @ self.clarity.sum(0) - own + 1))
 
     def joined(self, one: Ints, other: Ints, longest: Floats) -> Self:
         """Join these pairs of runs in order, skipping any that would put a person in two places.
@@ -113,10 +110,8 @@ class Runs:
         rows, lengths, homes = self.rows.copy(), self.lengths.copy(), np.arange(len(self.rows))
         for *pair, limit in zip(one, other, longest, strict=True):
             home, guest = homes[pair]
-            if (
-                min(lengths[home], lengths[guest]) <= limit
-                and not ((rows[home] >= 0) & (rows[guest] >= 0)).any()
-            ):
+            clash = ((rows[home] >= 0) & (rows[guest] >= 0)).any()
+            if not clash and min(lengths[home], lengths[guest]) <= limit:
                 rows[home] = np.maximum(rows[home], rows[guest])
                 lengths[home] += lengths[guest]
                 homes[homes == guest] = home

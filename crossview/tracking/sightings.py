@@ -10,8 +10,8 @@ from crossview.models import Network
 from crossview.tracking.boxes import covered, grid, intersection, overlap
 from crossview.tracking.looks import portraits
 
-SURE = 0.85  # a score that can start a track
-_DOUBTFUL = 0.4  # a score that can only continue one
+SURE = 0.85  # a score that is seldom wrong
+_DOUBTFUL = 0.4  # the least score that is kept
 _SAME_PERSON = 0.65  # the overlap above which two boxes are one person
 _CROWDED = 0.6  # the share of a doubtful box that better ones may cover
 _USUAL_WIDTH = 0.33  # of a person's height
@@ -36,9 +36,9 @@ class Sightings:
     shown: Floats
 
     @property
-    def doubts(self) -> Floats:
-        """[K] in 0..1: how far each box may be from the whole person's."""
-        return np.asarray(1 - self.shown.mean(1) * self.scores**4)
+    def clarity(self) -> Floats:
+        """[K] from just over 0 to about 1: how far each box can be trusted to be one whole person."""
+        return np.asarray(0.02 + np.linalg.norm(self.looks, axis=1) ** 2 * self.scores**2)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Sightings"]) -> "Sightings":

@@ -21,7 +21,8 @@ from crossview.models.detector import DEFAULT_DETECTOR, DetrDetector
 from crossview.tracking.footage import Footage
 from lab.render.cast import Cast
 from lab.tracking.films import Film, render_film
-from lab.tracking.links import Lesson, train_links
+from lab.tracking.lessons import Lesson
+from lab.tracking.links import train_links
 from lab.tracking.looks import train_looks
 
 
@@ -29,9 +30,9 @@ def train(
     source: Path,
     folder: Path,
     portraits: int = 520,
-    films: int = 110,
+    films: int = 160,
     look_steps: int = 9000,
-    link_steps: int = 12000,
+    link_steps: int = 8000,
 ) -> None:
     """Looks are learned from many films of a few frames, and links from fewer whole ones."""
     cast = Cast.load(source, "train", cell_m=0.014)
@@ -56,7 +57,7 @@ def train(
         Lesson.of(film, Footage(film.times_s, film.images, detector, looks))
         for film in map(Film.read, track(whole, "Detecting"))
     ]
-    stages = train_links(lessons, [link_steps // 8, link_steps // 3, link_steps])
+    stages = train_links(lessons, [link_steps // 8, link_steps // 4, link_steps])
     layers = {
         f"{index}.{depth}": layer for index, stage in enumerate(stages) for depth, layer in enumerate(stage)
     }
