@@ -26,7 +26,7 @@ from lab.render.cast import Cast
 from lab.train.episodes import FRAMES, Event
 
 # The only numbers here that were chosen on real footage, where people's movements are less alike.
-_REAL_GAINS = {("learned", "motion"): 2.0, ("learned", "pose"): 2.0}
+_REAL_GAINS = {("learned", "motion"): 2.4, ("learned", "pose"): 1.5}
 _PEOPLE = 8
 _GLIMPSES = (6, 12, 24)  # moments in a short track, so that the fit learns what brevity costs
 _STRANGERS = 30  # to each right candidate: the fit should be best where a match is decided
