@@ -28,6 +28,7 @@ class TorchNetwork:
         module: nn.Module,
         example: tuple[NDArray[Any], ...],
         device: str,
+        lock: threading.Lock,
         *,
         precise: bool,
         batch: int,
@@ -42,8 +43,9 @@ class TorchNetwork:
             if isinstance(layer, nn.Conv2d):
                 layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._graphs: dict[int, _Graph] = {}
-        self._lock = threading.Lock()
-        self._tails = [result.shape[1:] for result in self._run_some([array[:1] for array in example])]
+        self._lock = lock  # one for the whole device, since two graphs cannot be recorded at once
+        with lock:
+            self._tails = [result.shape[1:] for result in self._run_some([array[:1] for array in example])]
 
     def __call__(self, *arrays: NDArray[Any]) -> tuple[Floats, ...]:
         length, done = len(arrays[0]), 0

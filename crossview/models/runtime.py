@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, get_args
@@ -51,6 +52,8 @@ class Runtime:
         self._precise = precise
         self._use_torch = use_torch or self.device == "cuda"
         self.quantises = not (self._use_torch or precise)  # a module marked for 8 bits then runs in them
+        self._loaded: dict[tuple[str, str, bool], Network] = {}
+        self._gpu_lock = threading.Lock()
 
     def __str__(self) -> str:
         if self._use_torch:
@@ -74,6 +77,8 @@ class Runtime:
     ) -> Network:
         """Make a module ready to run. It must treat the rows along axis 0 independently.
 
+        Loading the same module again gives the same network, and any thread may call it.
+
         Args:
             name: Names the compiled files.
             build: Makes the module. A CPU that has compiled it before does not call this or import torch.
@@ -85,24 +90,30 @@ class Runtime:
             any_size: The inputs are images [N, H, W, C] of any size, which the outputs do not depend on.
         """
         precise = precise or self._precise
+        if (name, key, precise) in self._loaded:
+            return self._loaded[name, key, precise]
+        network: Network
         if self._use_torch:
             from crossview.models.on_torch import TorchNetwork
 
-            return TorchNetwork(
-                build(), example, self.device, precise=precise, batch=gpu_batch, record=not any_size
+            network = TorchNetwork(
+                build(),
+                example,
+                self.device,
+                self._gpu_lock,
+                precise=precise,
+                batch=gpu_batch,
+                record=not any_size,
             )
-        from crossview.models.on_openvino import CompiledNetwork, compile_module
+        else:
+            from crossview.models.on_openvino import CompiledNetwork, compile_module
 
-        compiled = compile_module(
-            build,
-            example,
-            self._compiled_dir() / name,
-            key=key,
-            precise=precise,
-            threads=self.threads,
-            any_size=any_size,
-        )
-        return CompiledNetwork(compiled, example)
+            home = self._compiled_dir() / name
+            compiled = compile_module(
+                build, example, home, key=key, precise=precise, threads=self.threads, any_size=any_size
+            )
+            network = CompiledNetwork(compiled, example)
+        return self._loaded.setdefault((name, key, precise), network)
 
     def _compiled_dir(self) -> Path:
         # A folder of models for offline machines is often mounted read-only.

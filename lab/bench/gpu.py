@@ -3,8 +3,10 @@
 python -m lab.bench.gpu
 """
 
-import time
+import timeit
 from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import cv2
@@ -20,63 +22,71 @@ from crossview.models import Device, Network, Runtime
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
 
 _MOMENTS = 60
-_EAGER_BATCHES = (1, 64, 256, 1024)
+_EAGER_BATCHES = (1, 64, 256, 1024)  # rows: crops, or windows of time
+_EAGER_CALLS = 16  # at most, at each size
 
 
-class Timed(Runtime):
-    """Adds up the time spent in its networks, copies to and from the device included."""
+@dataclass
+class Watched:
+    """A network, how its module is built, and the inputs that it has been given."""
 
-    seconds = 0.0
+    network: Network
+    build: Callable[[], nn.Module]
+    calls: list[tuple[NDArray[Any], ...]] = field(default_factory=list)
+
+    def __call__(self, *arrays: NDArray[Any]) -> tuple[Floats, ...]:
+        self.calls.append(arrays)
+        return self.network(*arrays)
+
+
+class Watching(Runtime):
+    def __init__(self, device: Device) -> None:
+        super().__init__(device, use_torch=True)
+        self.watched: list[Watched] = []
 
     def load(self, name: str, build: Callable[[], nn.Module], *example: Any, **options: Any) -> Network:
-        network = self.prepare(name, build, *example, **options)
-
-        def timed(*arrays: NDArray[Any]) -> tuple[Floats, ...]:
-            began, results = time.perf_counter(), network(*arrays)
-            self.seconds += time.perf_counter() - began
-            return results
-
-        return timed
-
-    prepare = Runtime.load
-
-
-class Eager(Timed):
-    """The peer: each module as torch runs it by default, in 32 bits."""
-
-    batch = 1
-
-    def prepare(self, name: str, build: Callable[[], nn.Module], *_: Any, **__: Any) -> Network:
-        module = build().eval().to(self.device)
-
-        @torch.no_grad()
-        def network(*arrays: NDArray[Any]) -> tuple[Floats, ...]:
-            batches = zip(
-                *(torch.split(torch.from_numpy(array), self.batch) for array in arrays), strict=True
-            )
-            outputs = [module(*(rows.to(self.device) for rows in batch)) for batch in batches]
-            return tuple(torch.cat(parts).cpu().numpy() for parts in zip(*outputs, strict=True))
-
-        return network
+        self.watched.append(Watched(super().load(name, build, *example, **options), build))
+        return self.watched[-1]
 
 
 def bench(people: int = 512, device: Device = "cuda") -> None:
-    """Print person-frames a second, from crops in memory to tracks, and in the networks alone."""
+    """Print person-frames a second. Every row includes the copies to and from the device."""
     cv2.setNumThreads(1)
-    crops, ours, eager = _crops(people), Timed(device), Eager(device)
-    print(f"{ours}\n\n| Networks | Crops to tracks | Networks alone |\n|---|---|---|")
-    _report("crossview", Learned(ours), ours, crops)
-    peer = Learned(eager)
-    for eager.batch in _EAGER_BATCHES:
-        _report(f"Eager fp32, batch {eager.batch}", peer, eager, crops[: 4 * eager.batch])
+    crops, runtime = _crops(people), Watching(device)
+    Learned(runtime).describe(crops)
+    method = Learned(Runtime(device, use_torch=True))
+    seconds = {"crossview, crops to tracks": _seconds(partial(method.describe, crops))}
+
+    ours, eager = [], []
+    for watched in runtime.watched:
+        arrays = [np.concatenate(column) for column in zip(*watched.calls, strict=True)]
+        ours.append(_seconds(partial(watched.network, *arrays)))
+        module = watched.build().eval().to(device)
+        eager.append([_eager_seconds(module, arrays, batch, device) for batch in _EAGER_BATCHES])
+    seconds["crossview, networks alone"] = sum(ours)
+    seconds["Eager fp32, networks alone, each at its best batch"] = sum(map(min, eager))
+    seconds["Eager fp32, networks alone, batch 1"] = sum(each[0] for each in eager)
+    print(f"{runtime}\n\n| Work | Person-frames a second |\n|---|--:|")
+    for name, spent_s in seconds.items():
+        print(f"| {name} | {people * _MOMENTS / spent_s:,.0f} |")
 
 
-def _report(name: str, method: Learned, runtime: Timed, crops: list[Crops]) -> None:
-    method.describe(crops)  # warms up
-    runtime.seconds, began = 0.0, time.perf_counter()
-    method.describe(crops)
-    rates = (len(crops) * _MOMENTS / seconds for seconds in (time.perf_counter() - began, runtime.seconds))
-    print("| {} | {:,.0f} | {:,.0f} |".format(name, *rates), flush=True)
+def _eager_seconds(module: nn.Module, arrays: list[NDArray[Any]], batch: int, device: str) -> float:
+    """How long the peer takes over all the rows, from its pace over the first few batches."""
+    tensors = [torch.from_numpy(array[: batch * _EAGER_CALLS]) for array in arrays]
+
+    @torch.no_grad()
+    def run() -> None:
+        for rows in zip(*(torch.split(tensor, batch) for tensor in tensors), strict=True):
+            for output in module(*(each.to(device) for each in rows)):
+                output.cpu()
+
+    return _seconds(run) * len(arrays[0]) / len(tensors[0])
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    """The median of three runs, after one to warm up."""
+    return float(np.median(timeit.repeat(work, number=1, repeat=4)[1:]))
 
 
 def _crops(people: int) -> list[Crops]:
@@ -87,7 +97,7 @@ def _crops(people: int) -> list[Crops]:
     views = np.lib.stride_tricks.sliding_window_view(cv2.blur(noise, (3, 3)), (CROP_HEIGHT, CROP_WIDTH, 3))
     times_s, boxes = np.arange(_MOMENTS) / 12.5, np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (_MOMENTS, 1))
     return [
-        Crops(times_s, boxes, boxes, np.array(views[person, :_MOMENTS, 0], np.uint8))
+        Crops(times_s, boxes, boxes, np.array(views[person, :_MOMENTS, 0], np.uint8, order="C"))
         for person in range(people)
     ]
 

@@ -97,6 +97,15 @@ def test_a_person_is_described_the_same_alone_and_in_company(method, people, tra
     assert method.describe([]) == []
 
 
+def test_people_keep_their_order_across_batches(method, people, tracks, monkeypatch):
+    monkeypatch.setattr("crossview.methods.learned._BATCH", 100)
+    some = [people[0], part(people[1], slice(30)), people[2], people[3]]
+    found = method.describe(some)
+    assert list(map(len, found)) == [60, 30, 60, 60]
+    for index in (0, 2, 3):
+        np.testing.assert_allclose(found[index].pose, tracks[index].pose, atol=0.01)
+
+
 @pytest.mark.parametrize(
     "device",
     [

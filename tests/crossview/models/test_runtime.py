@@ -47,6 +47,12 @@ def test_a_network_takes_any_number_of_rows_from_any_thread(runtime):
         list(pool.map(lambda length: check(network, length), [0, 1, 4, 7, 30, 3, 21]))
 
 
+def test_a_module_loaded_twice_is_held_once(runtime):
+    first, again, other = (runtime.load("scaled", Scaled, EXAMPLE, key=key) for key in "aab")
+    assert first is again
+    assert first is not other
+
+
 def test_the_device_is_named(runtime):
     assert str(runtime).startswith(runtime.device)
 
