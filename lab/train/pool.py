@@ -17,6 +17,7 @@ Batch = dict[str, Tensor]
 """Arrays of [episodes * 4 shots, FRAMES, ...]."""
 
 _READERS = 3
+_PATIENCE = 8  # draws that halve an episode's chance
 _REREAD_EVERY = 8  # steps, when the folder holds more than the ring and nothing in it is new
 
 
@@ -32,6 +33,7 @@ class Pool:
         self._read: dict[Path, None] = {}  # least recently read first
         self._unread: list[Path] = []
         self._idle = 0
+        self._draws = torch.zeros(capacity, device=device)
 
     def refill(self, wait: bool = False) -> bool:
         """Take in a shard if one has been read, and start reading more. Says whether it took one."""
@@ -50,7 +52,9 @@ class Pool:
         return True
 
     def draw(self, episodes: int) -> Batch:
-        chosen = torch.randperm(min(self.added, self._capacity), device=self._device)[:episodes]
+        """Favours the least used, or the first episodes to arrive would be learned by heart."""
+        chosen = torch.multinomial(1 / (self._draws[: self.added] + _PATIENCE), episodes)
+        self._draws[chosen] += 1
         return {name: array[chosen].flatten(0, 1) for name, array in self._arrays.items()}
 
     def _add(self, shard: Shard) -> None:
@@ -64,4 +68,5 @@ class Pool:
             if name not in self._arrays:
                 self._arrays[name] = values.new_empty(self._capacity, *values.shape[1:])
             self._arrays[name][slots] = values
+        self._draws[slots] = 0
         self.added += len(images)

@@ -50,6 +50,7 @@ def train(
         torch.backends.cudnn.benchmark = True
         torch.set_float32_matmul_precision("high")
         networks.frame_pass = torch.compile(networks.frame_pass)  # type: ignore[method-assign]
+        networks.augment.compile()
 
     pool = Pool(shards, load_blazepose(runtime), runtime.device, capacity)
     while pool.added < episodes:

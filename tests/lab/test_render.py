@@ -72,6 +72,19 @@ def test_an_avatar_follows_the_capture_with_its_own_bones(cast, activity):
     np.testing.assert_allclose(np.linalg.norm(bones, axis=-1) / np.linalg.norm(rest, axis=-1), 1, atol=1e-4)
 
 
+def test_runners_are_fast_and_a_gesture_changes_only_the_arms(cast):
+    def perform(activity, **options):
+        return cast.repertoire.perform(np.random.default_rng(2), activity, 8, **options)(np.arange(80) / 10)
+
+    assert 10 * np.linalg.norm(np.diff(perform("run")[:, Joint.PELVIS], axis=0), axis=1).mean() > 1.5
+    plain, waving = (
+        np.linalg.norm(joints - joints[:, Joint.PELVIS, None], axis=2)
+        for joints in (perform("sport"), perform("sport", gesturing=True))
+    )
+    changed = np.flatnonzero(np.abs(plain - waving).max(0) > 0.01)
+    assert set(changed) == {Joint.LEFT_ELBOW, Joint.LEFT_WRIST, Joint.RIGHT_ELBOW, Joint.RIGHT_WRIST}
+
+
 def test_the_true_pose_is_the_same_from_any_camera_and_the_heading_is_not(cast):
     actor = animate(cast.avatars[0], cast.repertoire.perform(np.random.default_rng(0), "walk", 1)([0.0, 0.1]))
     pelvis = actor.joints[:, Joint.PELVIS]

@@ -10,6 +10,7 @@ from crossview.matching import Calibration, CueScale
 from crossview.models import Runtime
 from crossview.models.blazepose import load_blazepose
 from crossview.skeleton import Joint
+from lab.render.mesh import Part
 from lab.train.augment import Augment
 from lab.train.calibrate import fit
 from lab.train.losses import contrast_losses, on_grid
@@ -43,12 +44,13 @@ def test_augmented_joints_still_lie_on_the_body_and_keep_their_sides(shard):
     def on_body(batch):
         column, row = (batch["keypoints"][:, :, Joint.PELVIS] // 4).long().flatten(0, 1).T
         parts = batch["parts"].flatten(0, 1)
-        return (
-            (parts[torch.arange(len(parts)), row.clamp(0, 31), column.clamp(0, 15)] > 1).float().mean().item()
-        )
+        under = parts[torch.arange(len(parts)), row.clamp(0, 31), column.clamp(0, 15)]
+        return (under > Part.PLACE).float().mean().item()
 
     assert on_body(varied) == pytest.approx(on_body(plain), abs=0.04)
     assert on_body(plain) > 0.5
+    hidden, was_hidden = ((batch["parts"][::5] == Part.SOMEONE_ELSE).sum() for batch in (varied, plain))
+    assert hidden > 1.2 * was_hidden
     shoulders = (
         varied["keypoints"][:, :, Joint.LEFT_SHOULDER, 0] - varied["keypoints"][:, :, Joint.RIGHT_SHOULDER, 0]
     )
