@@ -19,9 +19,9 @@ from crossview.pose.sharpen import unswapped
 from crossview.skeleton import JOINTS, MIRRORED, PARENTS
 from crossview.track import Track
 
-# The errors of a joint whose confidence is one half: in a view's picture, and across and along its pose.
-_PICTURE_M, _ACROSS_M, _DEPTH_M = 0.03, 0.08, 0.12
-_POSE_DOUBT_M, _PICTURE_DOUBT_M = 0.15, 0.05  # a joint this far from the fused one counts half
+# The errors of a joint in full view and confidence: in the picture, and across and along the pose.
+_PICTURE_M, _ACROSS_M, _DEPTH_M = 0.02, 0.045, 0.09
+_POSE_DOUBT_M, _PICTURE_DOUBT_M = 0.08, 0.08  # a joint this far from the fused one counts half
 _DISAGREES_M = 0.15  # a view this far from the fused pose, over the whole body, is dropped
 _DISAGREEMENT_S = 0.2
 _ROUNDS = 8
@@ -72,18 +72,13 @@ def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
     return PoseSequence(ticks / RATE_HZ, with_constant_bones(pose, 1 - doubt), 1 - doubt, used)
 
 
-def _odds(confidence: Floats) -> Floats:
-    """A confidence as a multiple of the precision at one half, bounded so that no view is ever certain."""
-    return confidence / (1.1 - confidence) * 1.2
-
-
 def _first_fits(views: list[View], ticks: Ints) -> tuple[list[_Fit], Floats]:
     """Lay each view on the weighted mean of those that began before it."""
     pose, total = np.zeros((len(ticks), JOINTS, 3)), np.zeros((len(ticks), JOINTS))
     fits = []
     for view in views:
         first = int(np.searchsorted(ticks, view.first))
-        span, weight = slice(first, first + len(view.pose)), _odds(view.confidence)
+        span, weight = slice(first, first + len(view.pose)), view.confidence
         yaw = yaw_onto(view, pose[span], total[span])
         total[span] += weight + FAINT
         pose[span] += ((weight + FAINT) / total[span])[..., None] * (turn(view.pose, yaw) - pose[span])
@@ -95,13 +90,15 @@ def _refit(fits: list[_Fit], pose: Floats) -> None:
     """Turn each view and its camera to the fused pose, and weigh it by how well it then agrees."""
     disagreements, least = [], np.full(len(pose), np.inf)
     for fit in fits:
-        view, fused, weight = fit.view, pose[fit.span], _odds(fit.view.confidence)
+        view, fused = fit.view, pose[fit.span]
+        # Where much of a body is hidden, even the joints that show are less sure than they seem.
+        weight = view.confidence * view.confidence.mean(1, keepdims=True)
         fit.yaw = yaw_onto(view, fused, view.confidence)
-        fit.camera = fit.camera.refined(fused, view.picture, fit.picture_weight / _PICTURE_M**2, fit.yaw)
-        projected = fit.camera.project(fused)[0]
-        fit.view = replace(view, picture=unswapped(view.picture, projected))
+        picture = unswapped(view.picture, fit.camera.project(fused)[0])
+        fit.camera = fit.camera.refined(fused, picture, fit.picture_weight / _PICTURE_M**2, fit.yaw)
+        fit.view, projected = replace(view, picture=picture), fit.camera.project(fused)[0]
         pose_miss = np.linalg.norm(turn(view.pose, fit.yaw) - fused, axis=-1)
-        picture_miss = np.linalg.norm(fit.view.picture - projected, axis=-1)
+        picture_miss = np.linalg.norm(picture - projected, axis=-1)
         fit.pose_weight = weight / (1 + (pose_miss / _POSE_DOUBT_M) ** 2)
         fit.picture_weight = weight / (1 + (picture_miss / _PICTURE_DOUBT_M) ** 2)
         disagreements.append(smooth(np.average(pose_miss, 1, weight + FAINT), _DISAGREEMENT_S))
