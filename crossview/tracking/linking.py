@@ -16,7 +16,7 @@ from crossview.tracking.runs import Runs, Table
 
 # The chance that a link needs, round by round. Before each pass but the first, runs are cut where in doubt.
 _PASSES = ((0.985, 0.97, 0.95, 0.93, 0.9, 0.85, 0.8), (0.9, 0.8, 0.7), (0.9, 0.7, 0.6, 0.6))
-_SURE_CHANCE = 0.96  # to join two long runs, where a mistake costs most
+_SURE_CHANCE = 0.94  # to join two long runs, where a mistake costs most
 LONG_RUN = 6  # clear sightings
 _CHANGE_OF_LOOK = 0.06  # one less the cosine, between the two sides of a long run
 _MURK_S, _MURKY = 0.3, 0.7  # clarity is averaged over this time, and is low below this share of its best

@@ -1,13 +1,14 @@
 """From a person's sightings to a box and a steady window at every moment."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from crossview.arrays import Bools, Floats, Ints
-from crossview.tracking.boxes import around, centres, covered, intersection
+from crossview.tracking.boxes import around, centres, covered, intersection, overlap
 from crossview.tracking.crops import windows_around
 from crossview.tracking.linking import Chain
 
@@ -16,6 +17,7 @@ _LEAST_AGREEMENT = 0.5  # between the flow from two sightings, for it to be used
 _RUN_ON_S = 0.15  # before the first sighting and after the last
 _BOX_S, _WINDOW_S = 0.09, 0.15  # quicker movements are smoothed away, and sizes over twice as long
 _LONGEST_FILL_S = 2  # between two sightings; where someone is hidden for longer is anyone's guess
+_BRIEF_S, _SAME_PLACE = 1, 0.35  # the second is an overlap
 _LEAST_INSIDE = 0.4  # of a box, for the person to be in view
 
 
@@ -37,6 +39,32 @@ def paths(chain: Chain) -> list[Path]:
         for run in np.split(inside, np.flatnonzero(np.diff(inside) > 1) + 1)
         if len(run)
     ]
+
+
+def distinct_paths(chains: Sequence[Chain]) -> list[list[Path]]:
+    """Each person's paths. A brief chain that lies where another is filled in is that person again."""
+    people = list(map(paths, chains))
+    filled = defaultdict(list)
+    for chain, person in zip(chains, people, strict=True):
+        for path in person:
+            for moment, box in zip(path.moments.tolist(), path.boxes, strict=True):
+                if not _is_brief(chain) and moment not in chain.moments:
+                    filled[moment].append(box)
+
+    def repeats(chain: Chain) -> bool:
+        sightings = zip(chain.moments, chain.gather("boxes"), strict=True)
+        fits = [overlap(box, np.reshape(filled[moment], (-1, 4))).max(initial=0) for moment, box in sightings]
+        return bool(np.mean(fits) > _SAME_PLACE)
+
+    return [
+        person
+        for chain, person in zip(chains, people, strict=True)
+        if person and not (_is_brief(chain) and repeats(chain))
+    ]
+
+
+def _is_brief(chain: Chain) -> bool:
+    return bool(np.ptp(chain.footage.times_s[chain.moments]) < _BRIEF_S)
 
 
 def _lost(chain: Chain, moments: Ints) -> Bools:

@@ -11,7 +11,7 @@ from crossview.tracking.crops import Crops, cut
 from crossview.tracking.footage import Footage
 from crossview.tracking.impostors import is_person
 from crossview.tracking.linking import link
-from crossview.tracking.paths import Path, paths
+from crossview.tracking.paths import Path, distinct_paths
 
 
 def everyone(
@@ -23,9 +23,6 @@ def everyone(
         images = map(cut, (frames[moment] for moment in path.moments), path.windows)
         return Crops(times_s[path.moments], path.boxes, path.windows, np.stack(list(images)))
 
-    people = [
-        paths(chain)
-        for chain in link(Footage(times_s, frames, detector, looks))
-        if is_person(chain, blazepose)
-    ]
-    return [[crops(path) for path in person] for person in people if person]
+    chains = link(Footage(times_s, frames, detector, looks))
+    people = distinct_paths([chain for chain in chains if is_person(chain, blazepose)])
+    return [[crops(path) for path in person] for person in people]

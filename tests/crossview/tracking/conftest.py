@@ -12,7 +12,7 @@ from crossview.tracking.boxes import covered, intersection, overlap
 from crossview.tracking.footage import Footage
 from crossview.tracking.linking import link
 from crossview.tracking.looks import load_looks
-from crossview.tracking.paths import paths
+from crossview.tracking.paths import distinct_paths
 
 FRAME = np.array([0.0, 0, 480, 270])
 
@@ -61,7 +61,7 @@ class World:
         return Footage(self.times_s, self.frames, self.detect, self.looks)
 
     def tracked(self):
-        return [paths(chain) for chain in link(self.footage())]
+        return distinct_paths(link(self.footage()))
 
     def figure_in(self, person):
         """The figure that a person's paths follow, and their worst overlap with it."""

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from crossview.tracking.boxes import centres
+from crossview.tracking.linking import Chain
+from crossview.tracking.paths import distinct_paths
 
 DARK, RED, PALE = (40, 40, 50), (170, 40, 40), (220, 220, 210)
 STEPS = np.arange(75)
@@ -79,3 +81,13 @@ def test_someone_hidden_for_long_is_not_boxed_meanwhile(world):
     before, after = {scene.figure_in(person)[0]: person for person in scene.tracked()}[0]
     assert (before.moments[0], after.moments[-1]) == (0, 74)
     assert before.moments[-1] < 25 < 49 < after.moments[0]
+
+
+def test_a_stray_sighting_of_someone_already_tracked_is_not_a_second_person(world):
+    footage = world([(DARK, 300 + STEPS, 70), (RED, 60 + STEPS, 90)], STILL).footage()
+    links = [(moment, 0) for moment in footage.keys]
+    stray, _ = links.pop(4)
+    chains = [Chain(footage, tuple(part)) for part in (links, [(stray, 0)], [(stray, 1)])]
+    [whole], [other] = distinct_paths(chains)
+    assert len(whole.moments) == 75
+    assert other.boxes[:, 0].max() < 150
