@@ -15,7 +15,7 @@ from crossview.models import Network, Runtime
 from crossview.models.blazepose import load_blazepose
 from crossview.models.detector import DEFAULT_DETECTOR, Detector, DetectorName, DetrDetector
 from crossview.track import Track
-from crossview.tracking.cropped import is_person_shaped, main_person, whole_frames
+from crossview.tracking.cropped import is_person_shaped, main_person, shows_someone, whole_frames
 from crossview.tracking.crops import Crops
 from crossview.tracking.looks import load_looks
 from crossview.tracking.stitching import as_one, by_boxes, join_pieces
@@ -88,26 +88,31 @@ class Analyser:
         if not moments:
             return []
         times_s = np.array([moment.time_s for moment in moments])
-        people = self._people(times_s, [moment.image for moment in moments], framing, is_person_shaped(*full))
-        del moments  # the frames are most of a worker's memory
-        scale = np.tile(full / size, 2)
-        people = [
-            [part for crops in person for part in _unbroken(crops, scale)] for person in people if person
-        ]
-        described = iter(self.method.describe([crops for person in people for crops in person]))
-        tracks = [Track.concatenate(list(islice(described, len(person)))) for person in people]
-        return [_within_frame(track, full) for track in tracks]
+        frames = [moment.image for moment in moments]
+        people = self._people(times_s, frames, framing, is_person_shaped(*full))
+        whole = whole_frames(times_s, frames) if framing == "person" and not people else None
+        del moments, frames  # they are most of a worker's memory
+        if whole is None:
+            return self._described(people, size, full)
+        tracks = self._described([[whole]], size, full)
+        return tracks if shows_someone(whole.images, tracks[0], self._blazepose) else []
 
     def _people(
         self, times_s: Floats, frames: list[Pixels], framing: Framing, cropped: bool
     ) -> list[list[Crops]]:
-        """For each person, the crops of each stretch that they are in view."""
+        """For each person whom the detector finds, the crops of each stretch that they are in view."""
         if framing == "person" and cropped:
-            return [whole_frames(times_s, frames, self._blazepose)]
+            return []
         found = everyone(times_s, frames, self.detector, self._looks, self._blazepose)
-        if framing == "wide":
-            return found
-        return [main_person(found, frames[0].shape[1::-1]) or whole_frames(times_s, frames, self._blazepose)]
+        return [main_person(found, frames[0].shape[1::-1])] if found and framing == "person" else found
+
+    def _described(self, people: list[list[Crops]], size: tuple[int, int], full: Floats) -> list[Track]:
+        """A track for each person, in the pixels of the full frame and not of the `size` that was read."""
+        scale = np.tile(full / size, 2)
+        people = [[part for crops in person for part in _unbroken(crops, scale)] for person in people]
+        described = iter(self.method.describe([crops for person in people for crops in person]))
+        tracks = [Track.concatenate(list(islice(described, len(person)))) for person in people]
+        return [_within_frame(track, full) for track in tracks]
 
 
 def pieces(duration_s: float, framing: Framing = "wide") -> list[Span]:

@@ -6,9 +6,11 @@ import numpy as np
 
 from crossview.arrays import Floats, Pixels
 from crossview.models import Network
+from crossview.track import Track
 from crossview.tracking.boxes import areas, centres
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops, cut
 
+_LEAST_CONFIDENCE = 0.3  # the mean for an empty picture is about 0.1, and seldom over 0.2
 _LIKELY, _CERTAIN = 0.9, 0.9995  # BlazePose's scores
 _LEAST_SHARE = 0.16  # of the looks that must be likely, if none is certain
 _LOOKS = 24  # at most, before the answer is nobody
@@ -19,20 +21,23 @@ def is_person_shaped(width: int, height: int) -> bool:
     return width / height <= (0.8 if height <= 3 * CROP_HEIGHT else 0.53)
 
 
-def whole_frames(times_s: Floats, frames: Sequence[Pixels], blazepose: Network) -> list[Crops]:
-    """Crops that show each frame at its full height, or none if nobody is ever there."""
+def whole_frames(times_s: Floats, frames: Sequence[Pixels]) -> Crops:
+    """Crops that show each frame at its full height."""
     height, width, _ = frames[0].shape
     span = height * CROP_WIDTH / CROP_HEIGHT
     box, window = np.array([0.0, 0, width, height]), np.array([(width - span) / 2, 0, span, height])
     ready = (width, height) == (CROP_WIDTH, CROP_HEIGHT)
     images = np.stack(frames if ready else [cut(frame, window) for frame in frames])
-    if not _anyone(images, blazepose):
-        return []
-    return [Crops(times_s, np.tile(box, (len(images), 1)), np.tile(window, (len(images), 1)), images)]
+    return Crops(times_s, np.tile(box, (len(images), 1)), np.tile(window, (len(images), 1)), images)
 
 
-def _anyone(images: Pixels, blazepose: Network) -> bool:
-    """BlazePose finds a body in about one empty picture in twenty, but is not certain of it."""
+def shows_someone(images: Pixels, described: Track, blazepose: Network) -> bool:
+    """Asks both the method, which misses the mostly hidden, and BlazePose, which misses the dark or tilted.
+
+    BlazePose finds a body in about one empty picture in twenty, but is not certain of it.
+    """
+    if described.confidence.mean() >= _LEAST_CONFIDENCE:
+        return True
     # Stepping by the golden ratio spreads the first looks over the clip, and those are usually enough.
     looks = dict.fromkeys(((0.5 + 0.618 * np.arange(_LOOKS)) % 1 * len(images)).astype(int).tolist())
     likely = 0

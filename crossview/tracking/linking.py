@@ -73,8 +73,8 @@ def _advance(runs: Runs, pairs: Pairs, odds: Floats, least_chance: float) -> Run
     longest = np.where(sureness < 1, sureness * LONG_RUN, np.inf)
     likely = np.flatnonzero((odds > logit(least_chance)) & (shorter(runs, pairs) <= longest))
     order = likely[np.argsort(-odds[likely], kind="stable")]
-    best = [np.unique(ends[order], return_index=True)[1] for ends in (pairs.tails, pairs.heads)]
-    made = order[np.intersect1d(*best)]
+    of_tails, of_heads = (np.unique(ends[order], return_index=True)[1] for ends in (pairs.tails, pairs.heads))
+    made = order[np.intersect1d(of_tails, of_heads)]
     return runs.joined(pairs.one[made], pairs.other[made], longest[made])
 
 
@@ -89,7 +89,8 @@ def _changes_of_look(runs: Runs) -> Bools:
     totals, counts = (weights * runs.table.seen.looks[runs.rows]).cumsum(1), weights.cumsum(1)
     fewer = np.minimum(counts, counts[:, -1:] - counts)[..., 0]
     changes = (1 - cosines(totals, totals[:, -1:] - totals)) * fewer / (fewer + LONG_RUN)
-    return np.roll(changes > np.maximum(changes.max(1, keepdims=True) - 1e-9, _CHANGE_OF_LOOK), 1, axis=1)
+    greatest: Bools = changes > np.maximum(changes.max(1, keepdims=True) - 1e-9, _CHANGE_OF_LOOK)
+    return np.roll(greatest, 1, axis=1)
 
 
 def _murky_places(runs: Runs) -> Bools:

@@ -22,5 +22,5 @@ class Looks(nn.Module):
     def forward(self, portraits: Tensor) -> Tensor:
         # The root spreads out the dark tones, where most coats and suits lie.
         tones = (portraits.to(self.head.weight.dtype) / 64 + 0.03).sqrt() - 1
-        outputs = self.head(self.body(tones.permute(0, 3, 1, 2)).mean(3).flatten(1)).float()
+        outputs: Tensor = self.head(self.body(tones.permute(0, 3, 1, 2)).mean(3).flatten(1)).float()
         return functional.normalize(outputs[:, 1:]) * outputs[:, :1].sigmoid()

@@ -138,6 +138,12 @@ def test_nobody_in_view_gives_no_tracks(analyser, film, tmp_path, size, framing)
     assert analyser.analyse(write(tmp_path / "floor.mp4", floor), framing) == []
 
 
+def test_a_cropped_person_whom_blazepose_misses_is_still_found(analyser, tmp_path, monkeypatch):
+    monkeypatch.setattr(analyser, "_blazepose", lambda crops: [np.zeros(len(crops))] * 4)
+    walker = [frame.image for frame in frames(SCENE.parent / "pairs/000_a.mp4")][:30]
+    assert len(analyser.analyse(write(tmp_path / "walker.mp4", walker), "person")) == 1
+
+
 def test_a_poster_is_not_a_person_even_to_a_moving_camera(analyser, film, tmp_path):
     def seen(moment):
         sway = cv2.getRotationMatrix2D((320, 400), 2 * np.sin(moment / 5), 1 + moment / 600)
