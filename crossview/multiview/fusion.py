@@ -21,7 +21,7 @@ from crossview.track import Track
 
 # The errors of a joint in full view and confidence: in the picture, and across and along the pose.
 _PICTURE_M, _ACROSS_M, _DEPTH_M = 0.02, 0.045, 0.09
-_POSE_DOUBT_M, _PICTURE_DOUBT_M = 0.08, 0.08  # a joint this far from the fused one counts half
+_POSE_DOUBT_M, _PICTURE_DOUBT_M = 0.08, 0.06  # a joint this far from the fused one counts half
 _DISAGREES_M = 0.15  # a view this far from the fused pose, over the whole body, is dropped
 _DISAGREEMENT_S = 0.2
 _ROUNDS = 8
