@@ -24,6 +24,7 @@ from lab.tracking.films import Film, render_film
 from lab.tracking.lessons import Lesson
 from lab.tracking.links import train_links
 from lab.tracking.looks import train_looks
+from lab.weights import save_weights
 
 
 def train(
@@ -38,14 +39,7 @@ def train(
     cast = Cast.load(source, "train", cell_m=0.014)
     sparse = _rendered(cast, folder / "portraits", 0, portraits, seconds=6, rates=(2,))
     module = train_looks(map(Film.read, sparse), look_steps)
-    state = {
-        name: value.half() if value.is_floating_point() else value
-        for name, value in module.state_dict().items()
-    }
-    save_file(
-        {name: value.contiguous().numpy() for name, value in state.items()},
-        folder / "tracker-looks.safetensors",
-    )
+    save_weights(module, folder / "tracker-looks.safetensors")
 
     @torch.no_grad()
     def looks(*arrays: NDArray[np.generic]) -> tuple[Floats]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from crossview.cues.frame_module import FrameEncoder
@@ -13,6 +13,7 @@ from crossview.cues.sizes import PARTS, TEXTURE
 from lab.train.augment import Augment
 from lab.train.losses import body_losses, contrast_losses, frame_losses, triplet_losses
 from lab.train.pool import Batch
+from lab.weights import save_weights
 
 
 class Networks(nn.Module):
@@ -65,14 +66,7 @@ class Networks(nn.Module):
     def save(self, folder: Path) -> None:
         """Write the files that the package ships, in half precision."""
         for name, module in self._files().items():
-            state = {
-                key: value.half() if value.is_floating_point() else value
-                for key, value in module.state_dict().items()
-            }
-            save_file(
-                {key: value.cpu().contiguous() for key, value in state.items()},
-                folder / name,
-            )
+            save_weights(module, folder / name)
 
     def load(self, folder: Path) -> None:
         for name, module in self._files().items():
