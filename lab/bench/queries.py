@@ -1,7 +1,6 @@
 """The rows that ask about large stored scenes, through HTTP. The tracks are planted, not analysed."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
 from functools import partial
 
 import httpx
@@ -13,27 +12,22 @@ from lab.bench.planted import IN_VIEW, footage, plant
 from lab.servers import Service
 
 
-def _query_times_s(http: httpx.Client, count: int, align: str) -> Iterator[float]:
+def _query_times_s(http: httpx.Client, count: int, align: str) -> list[float]:
     """Of tracks from anywhere in the first camera, none asked for twice."""
     page, rng = http.get("/clips", params={"scene": "bench", "camera": "0"}).json(), np.random.default_rng(0)
     clips = page["items"]
     while page["next"]:
         clips += (page := http.get(page["next"]).json())["items"]
     chosen = rng.choice([track["id"] for clip in clips for track in clip["tracks"]], count, replace=False)
-    return (seconds_of(partial(identify, http, track_id=str(track), align=align)) for track in chosen)
+    return [seconds_of(partial(identify, http, track_id=str(track), align=align)) for track in chosen]
 
 
 def by_clock(setup: Setup) -> Iterator[Result]:
-    crowd, sizes, series = Crowd(setup), (100, 1000) if setup.small else (1000, 100_000), []
-    with ExitStack() as stack:
-        for size in sizes:
-            service = stack.enter_context(Service(workers=0))
+    crowd, sizes, p95_s = Crowd(setup), (100, 1000) if setup.small else (1000, 100_000), []
+    for size in sizes:
+        with Service(workers=0) as service, service.client() as http:
             plant(service, "bench", footage(crowd, [0, 0], size / IN_VIEW, track_s=2))
-            series.append(
-                _query_times_s(stack.enter_context(service.client()), 20 if setup.small else 300, "clock")
-            )
-        # The two are asked in turn, so that a machine whose speed drifts slows both alike.
-        p95_s = np.percentile(list(zip(*series, strict=True)), 95, axis=0).tolist()
+            p95_s.append(float(np.percentile(_query_times_s(http, 20 if setup.small else 300, "clock"), 95)))
     work, peer = (
         f"`/identify` by clock, {sizes[1]:,} tracks, p95",
         f"{sizes[0]:,} tracks: {duration(p95_s[0])}",
