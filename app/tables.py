@@ -160,6 +160,18 @@ class TrackRow(Base):
     clip: Mapped[Clip] = relationship()
 
 
+class SignatureRow(Base):
+    """A track's `Signature`, which is far quicker to read than to make. It is made again if it is missing.
+
+    It has a table of its own because SQLite reads through one large column to reach the next.
+    """
+
+    __tablename__ = "signatures"
+
+    track_id: Mapped[str] = owned_by("tracks.id", primary_key=True)
+    arrays: Mapped[bytes]
+
+
 class Piece(Base):
     """The tracks of one span of a clip that is still being analysed."""
 

@@ -10,8 +10,9 @@ from app.jobs import ANALYSE_CLIP, ANALYSE_PROBE, QUEUE_CLIPS, enqueue
 from app.metrics.counters import VIDEO, count
 from app.reviews.service import reattach
 from app.scenes.changes import clip_changed, scene_changed
-from app.tables import Clip, Piece, Scene, TrackRow, new_id
+from app.tables import Clip, Piece, Scene, SignatureRow, TrackRow, new_id
 from app.tracks.marks import best_fits, marks_of
+from crossview.matching import Signature
 from crossview.methods import VERSIONS
 from crossview.track import Track
 
@@ -50,8 +51,11 @@ def mark_ready(session: Session, clip: Clip, tracks: Sequence[Track]) -> None:
     track_ids = []
     for track, person_id in zip(tracks, _retire_tracks(session, clip, tracks), strict=True):
         track_ids.append(track_id := new_id())
-        row = {"id": track_id, "clip_id": clip.id, "person_id": person_id, "features": track.to_bytes()}
+        features = track.to_bytes()
+        row = {"id": track_id, "clip_id": clip.id, "person_id": person_id, "features": features}
         session.execute(sa.insert(TrackRow), row | {"start_s": track.start_s, "end_s": track.end_s})
+        signature = Signature.of(Track.from_bytes(features))  # of the rounded values that are stored
+        session.execute(sa.insert(SignatureRow), {"track_id": track_id, "arrays": signature.to_bytes()})
     clip.status, clip.progress = "ready", 1
     if clip.camera_id:
         reattach(session, clip.id)

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from cachetools import LRUCache
 from sqlalchemy.orm import Session
 
-from app.tables import Scene, TrackRow
+from app.tables import Scene, SignatureRow, TrackRow
 from app.tracks.index import Sighting, find_tracks
 from crossview.matching import Gallery, Placed, Signature
 from crossview.track import Track
@@ -39,6 +39,18 @@ def _size(entry: Track | Signature | Candidates) -> int:
 
 def _batches(ids: Sequence[str]) -> Iterator[Sequence[str]]:
     return (ids[at : at + 500] for at in range(0, len(ids), 500))
+
+
+def _read_signatures(session: Session, track_ids: Sequence[str]) -> Iterator[tuple[str, Signature]]:
+    missing = set(track_ids)
+    stored = sa.select(SignatureRow.track_id, SignatureRow.arrays).where(SignatureRow.track_id.in_(track_ids))
+    for track_id, arrays in session.execute(stored):
+        missing.remove(track_id)
+        yield track_id, Signature.from_bytes(arrays)
+    if missing:
+        tracks = sa.select(TrackRow.id, TrackRow.features).where(TrackRow.id.in_(missing))
+        for track_id, features in session.execute(tracks):
+            yield track_id, Signature.of(Track.from_bytes(features))
 
 
 class FeatureCache:
@@ -68,11 +80,10 @@ class FeatureCache:
             found = {each.track_id: self._signatures.get(each.track_id) for each in sightings}
         signatures = {track_id: each for track_id, each in found.items() if each is not None}
         for batch in _batches([track_id for track_id in found if track_id not in signatures]):
-            query = sa.select(TrackRow.id, TrackRow.features).where(TrackRow.id.in_(batch))
-            for track_id, features in session.execute(query):
-                signatures[track_id] = Signature.of(Track.from_bytes(features))
+            for track_id, signature in _read_signatures(session, batch):
+                signatures[track_id] = signature
                 with self._lock, suppress(ValueError):
-                    self._signatures[track_id] = signatures[track_id]
+                    self._signatures[track_id] = signature
         return [Placed(signatures[each.track_id], each.camera, each.placed_at) for each in sightings]
 
     def candidates(self, session: Session, sightings: Sequence[Sighting]) -> Candidates:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from safetensors.numpy import load, save
 
 from crossview.arrays import Bools, Floats
 from crossview.matching.distances import directions, lengths, ratio
@@ -91,6 +92,25 @@ class Signature:
             appearance_s=float(lengths(looks).sum()) * STEP_S if total.any() else 0.0,
             end_boxes=track.boxes[[0, -1]],
         )
+
+    def to_bytes(self) -> bytes:
+        """The stored form: safetensors. Stored ones must be discarded if `of` comes to give another."""
+        arrays = {name: getattr(self, name) for name in ("mean_motion", "appearance", "end_boxes")}
+        arrays["numbers"] = np.array([self.first, self.appearance_s])
+        arrays["version"] = np.frombuffer(self.version.encode(), np.uint8)
+        return save(
+            {name: np.ascontiguousarray(array) for name, array in (arrays | self.rows._asdict()).items()}
+        )
+
+    @classmethod
+    def from_bytes(cls, stored: bytes) -> Self:
+        arrays = load(stored)
+        version, (first, appearance_s) = (
+            arrays.pop("version").tobytes().decode(),
+            arrays.pop("numbers").tolist(),
+        )
+        rows = Rows(*map(arrays.pop, Rows._fields))
+        return cls(version, int(first), rows, appearance_s=appearance_s, **arrays)
 
     def __len__(self) -> int:
         return len(self.rows.motion)

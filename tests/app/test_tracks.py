@@ -1,3 +1,5 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 import sqlalchemy as sa
@@ -5,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from app.scenes.service import find_scene
-from app.tables import Camera, Clip, TrackRow
+from app.tables import Camera, Clip, SignatureRow, TrackRow
 from app.tracks.cache import FeatureCache
-from app.tracks.index import find_tracks
+from app.tracks.index import find_tracks, get_tracks
 from tests.actors import VERSION, Actor
 from tests.running import NOON
 
@@ -96,6 +98,21 @@ def test_the_work_of_a_lookup_does_not_grow_with_the_scene(api, scene):
     with api.inside.db.write() as session:
         session.execute(sa.delete(Camera).where(Camera.id == model["camera_id"]))
     assert large <= 1.5 * small
+
+
+def test_a_track_with_no_stored_signature_gets_the_same_one(api, scene):
+    clip = api.plant(scene, "a", [Actor(seed).track(seed / 3) for seed in range(3)])
+
+    def signatures():
+        with api.inside.db.read() as session:
+            placed = FeatureCache(10**7).placed(session, get_tracks(session, clip["track_ids"]))
+        return [asdict(each.signature) for each in placed]
+
+    stored = signatures()
+    with api.inside.db.write() as session:
+        discard = sa.delete(SignatureRow).where(SignatureRow.track_id.in_(clip["track_ids"][1:]))
+        assert session.execute(discard).rowcount == 2
+    np.testing.assert_equal(signatures(), stored)
 
 
 def test_the_cache_is_bounded_and_forgets_what_was_deleted(api, scene):
