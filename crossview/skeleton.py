@@ -34,3 +34,8 @@ JOINTS = len(Joint)
 PARENTS = (-1, 0, 1, 1, 3, 4, 1, 6, 7, 0, 9, 10, 11, 0, 13, 14, 15)
 MIRRORED = (0, 1, 2, 6, 7, 8, 3, 4, 5, 13, 14, 15, 16, 9, 10, 11, 12)
 """Each joint's counterpart on the other side of the body."""
+MIDWAY = {
+    Joint.PELVIS: (Joint.LEFT_HIP, Joint.RIGHT_HIP),
+    Joint.NECK: (Joint.LEFT_SHOULDER, Joint.RIGHT_SHOULDER),
+}
+"""The joints that lie halfway between two others."""

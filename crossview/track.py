@@ -15,12 +15,14 @@ _LAYOUT: dict[str, tuple[tuple[int | None, ...], type[np.floating]]] = {
     "times_s": ((), np.float64),
     "boxes": ((4,), np.float32),
     "keypoints": ((JOINTS, 2), np.float32),
+    "keypoint_errors": ((JOINTS,), np.float16),
     "pose": ((JOINTS, 3), np.float16),
     "confidence": ((JOINTS,), np.float16),
     "heading": ((), np.float16),
     "motion": ((None,), np.float16),
     "appearance": ((None,), np.float16),
 }
+_USUAL_ERROR = 0.012  # of a 2D joint at full confidence, as a share of the person's height
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Track:
         times_s: [T], increasing, from the clip's first video frame. A gap means out of view.
         boxes: [T, 4] left, top, width and height in upright, square pixels of the full frame.
         keypoints: [T, J, 2] the joints in the same pixels.
+        keypoint_errors: [T, J] how many pixels each of those is expected to be from the truth.
         pose: [T, J, 3] in the body's own frame; see `crossview.skeleton`.
         confidence: [T, J] in 0..1, where 0 is a missing joint.
         heading: [T] radians that the body is turned to its own left from facing the camera.
@@ -44,6 +47,7 @@ class Track:
     times_s: Floats
     boxes: Floats
     keypoints: Floats
+    keypoint_errors: Floats
     pose: Floats
     confidence: Floats
     heading: Floats
@@ -101,4 +105,11 @@ class Track:
         widened = {
             name: array.astype(np.promote_types(array.dtype, np.float32)) for name, array in arrays.items()
         }
+        if "keypoint_errors" not in widened:  # a track stored without them
+            widened["keypoint_errors"] = usual_errors(widened["boxes"], widened["confidence"])
         return cls(version, **widened)
+
+
+def usual_errors(boxes: Floats, confidence: Floats) -> Floats:
+    """`keypoint_errors` for joints of which only a confidence is known."""
+    return np.asarray(_USUAL_ERROR * boxes[:, 3:] / np.sqrt(confidence + 0.001))

@@ -7,15 +7,28 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from crossview.cues.flow import FLOW_HEIGHT, FLOW_WIDTH
+from crossview.cues.layers_module import Residual, conv, double
 from crossview.cues.sizes import PARTS, SUMMARY, TEXTURE
 from crossview.skeleton import JOINTS
 
 
-class FrameOutputs(NamedTuple):
-    features: Tensor  # [N, FRAME_FEATURES] for pose and motion
-    looks: Tensor  # [N, LOOK_FEATURES] for appearance: PARTS rows, flattened
+class Maps(NamedTuple):
+    """What the convolutions make of N crops. Each is [N, channels, height, width], unless it says."""
+
+    light: Tensor
+    flow: Tensor
+    quarter: tuple[Tensor, ...]  # from the first layers to the last, at a quarter of the crop's size
+    eighth: tuple[Tensor, ...]
+    sixteenth: Tensor
     part_logits: Tensor  # [N, PARTS, 32 * 16]
     joint_logits: Tensor  # [N, J, 32 * 16]
+    texture: Tensor  # [N, TEXTURE, 32 * 16]
+
+
+def cell_centres() -> Tensor:
+    """[32 * 16, 2] the place of each cell of a map, from -1 to 1 across and down the crop."""
+    across, down = ((torch.arange(count) + 0.5) * 2 / count - 1 for count in (FLOW_WIDTH, FLOW_HEIGHT))
+    return torch.cartesian_prod(down, across).flip(1)
 
 
 class FrameEncoder(nn.Module):
@@ -28,22 +41,18 @@ class FrameEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.stem = nn.Sequential(_conv(3, 24, 2), _conv(24, 48, 2))
-        self.quarter = nn.Sequential(_conv(48 + 4, 48), _Residual(48))
-        self.eighth = nn.Sequential(_conv(48, 112, 2), _Residual(112))
-        self.sixteenth = nn.Sequential(_conv(112, 192, 2), _Residual(192), _Residual(192))
-        self.summary = nn.Sequential(_conv(192, 128, 2), nn.Flatten(), nn.Linear(128 * 8, SUMMARY))
-        self.up_to_eighth, self.fine_eighth = _conv(192, 112, size=1), _conv(112, 80)
-        self.up_to_quarter, self.fine_quarter = _conv(80, 48, size=1), _conv(48, 48)
+        self.stem = nn.Sequential(conv(3, 24, 2), conv(24, 48, 2))
+        self.quarter = nn.Sequential(conv(48 + 4, 48), Residual(48))
+        self.eighth = nn.Sequential(conv(48, 112, 2), Residual(112))
+        self.sixteenth = nn.Sequential(conv(112, 192, 2), Residual(192), Residual(192))
+        self.summary = nn.Sequential(conv(192, 128, 2), nn.Flatten(), nn.Linear(128 * 8, SUMMARY))
+        self.up_to_eighth, self.fine_eighth = conv(192, 112, size=1), conv(112, 80)
+        self.up_to_quarter, self.fine_quarter = conv(80, 48, size=1), conv(48, 48)
         self.maps = nn.Conv2d(48, PARTS + JOINTS + TEXTURE, 1)
-        across, down = ((torch.arange(count) + 0.5) * 2 / count - 1 for count in (FLOW_WIDTH, FLOW_HEIGHT))
-        self.register_buffer("cells", torch.cartesian_prod(down, across).flip(1), persistent=False)
+        self.register_buffer("cells", cell_centres(), persistent=False)
 
-    def forward(self, images: Tensor, flow: Tensor) -> tuple[Tensor, Tensor]:
-        """Features and looks of crops, uint8 [N, 128, 64, 3], with their flow [N, 32, 16, 2]."""
-        return self.encode(images, flow)[:2]
-
-    def encode(self, images: Tensor, flow: Tensor) -> FrameOutputs:
+    def forward(self, images: Tensor, flow: Tensor) -> Maps:
+        """The maps of crops, uint8 [N, 128, 64, 3], with their flow [N, 32, 16, 2]."""
         # Logarithms turn exposure into an offset, and open up the dark clothes that most people wear.
         light = torch.log(images.permute(0, 3, 1, 2).to(self.cells.dtype) / 255 + 0.05)
         flow = flow.permute(0, 3, 1, 2).to(self.cells.dtype)
@@ -52,39 +61,22 @@ class FrameEncoder(nn.Module):
         quarter = self.quarter(torch.cat([early, (flow / 6).tanh().to(early), flow.tanh().to(early)], 1))
         eighth = self.eighth(quarter)
         sixteenth = self.sixteenth(eighth)
-        fine = self.fine_eighth(eighth + _double(self.up_to_eighth(sixteenth)))
-        fine = self.fine_quarter(quarter + _double(self.up_to_quarter(fine)))
-        part_logits, joint_logits, texture = self.maps(fine).flatten(2).split([PARTS, JOINTS, TEXTURE], 1)
+        coarse = self.fine_eighth(eighth + double(self.up_to_eighth(sixteenth)))
+        fine = self.fine_quarter(quarter + double(self.up_to_quarter(coarse)))
+        outputs = self.maps(fine).flatten(2).split([PARTS, JOINTS, TEXTURE], 1)
+        return Maps(light, flow, (early, quarter, fine), (eighth, coarse), sixteenth, *outputs)
 
-        parts, joints = part_logits.softmax(1).square(), joint_logits.softmax(2)
+    def measure(self, maps: Maps) -> tuple[Tensor, Tensor]:
+        """Features [N, FRAME_FEATURES] for pose and motion, and looks [N, LOOK_FEATURES]: a row a part."""
+        parts, joints = maps.part_logits.softmax(1).square(), maps.joint_logits.softmax(2)
         area = parts.sum(2, keepdim=True)
         parts, size = parts / (area + 0.5), (area / 64 + 0.01).log() / 2
-        flow = flow.flatten(2).transpose(1, 2)
-        colour = functional.avg_pool2d(light[:, :, 1:, 1:], 2, 4).flatten(2).transpose(1, 2) + 1.2
+        flow = maps.flow.flatten(2).transpose(1, 2)
+        colour = functional.avg_pool2d(maps.light[:, :, 1:, 1:], 2, 4).flatten(2).transpose(1, 2) + 1.2
         mean = parts @ colour
         spread = (parts @ colour.square() - mean.square()).clamp(min=1e-3).sqrt()
-        looks = torch.cat([mean, spread, size, parts @ texture.transpose(1, 2)], 2)
+        looks = torch.cat([mean, spread, size, parts @ maps.texture.transpose(1, 2)], 2)
         of_joints = [joints @ self.cells, joints.amax(2) * 3, (joints @ flow / 6).tanh() * 2]
         of_parts = [size, (parts @ flow / 4).tanh() * 4]
-        features = torch.cat(
-            [rows.flatten(1) for rows in (*of_joints, *of_parts, self.summary(sixteenth))], 1
-        )
-        return FrameOutputs(features, looks.flatten(1), part_logits, joint_logits)
-
-
-class _Residual(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.branch = nn.Sequential(_conv(width, width), _conv(width, width)[:2])
-
-    def forward(self, maps: Tensor) -> Tensor:
-        return functional.relu(maps + self.branch(maps))
-
-
-def _conv(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
-
-
-def _double(maps: Tensor) -> Tensor:
-    return functional.interpolate(maps, scale_factor=2.0)
+        features = [rows.flatten(1) for rows in (*of_joints, *of_parts, self.summary(maps.sixteenth))]
+        return torch.cat(features, 1), looks.flatten(1)

@@ -2,13 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from crossview.arrays import Floats, Pixels
 from crossview.cues.colour_texture import COLOUR_TEXTURE_SIZE, colour_texture
 from crossview.cues.flow import FLOW_HEIGHT, FLOW_WIDTH
-from crossview.cues.shipped import load_shipped
-from crossview.cues.windows import WINDOW, in_windows, steps_s
+from crossview.cues.shipped import load_shipped, trained
+from crossview.cues.windows import empty_window, in_windows, steps_s
 from crossview.models import Runtime
 
 if TYPE_CHECKING:
@@ -17,8 +15,7 @@ if TYPE_CHECKING:
 
 class PaperCues:
     def __init__(self, runtime: Runtime) -> None:
-        tails = ((FLOW_HEIGHT, FLOW_WIDTH, 2), (COLOUR_TEXTURE_SIZE,), ())
-        example = tuple(np.zeros((1, WINDOW, *tail), np.float32) for tail in tails)
+        example = empty_window((FLOW_HEIGHT, FLOW_WIDTH, 2), (COLOUR_TEXTURE_SIZE,), ())
         self._network = load_shipped(runtime, "paper-cues", _module, example, gpu_batch=16)
 
     def describe(self, images: Pixels, times_s: Floats, flow: Floats) -> tuple[Floats, Floats]:
@@ -30,4 +27,4 @@ class PaperCues:
 def _module() -> "nn.Module":
     from crossview.cues.paper_module import PaperNetworks
 
-    return PaperNetworks()
+    return trained(PaperNetworks(), "paper-cues")

@@ -17,6 +17,11 @@ def steps_s(times_s: Floats) -> Floats:
     return np.concatenate([steps[:1], steps])[: len(times_s)].clip(1 / 17, 1 / 9).astype(np.float32)
 
 
+def empty_window(*tails: tuple[int, ...]) -> tuple[Floats, ...]:
+    """An example for a network whose inputs have these shapes at each moment."""
+    return tuple(np.zeros((1, WINDOW, *tail), np.float32) for tail in tails)
+
+
 def in_windows(network: Network, people: Sequence[Sequence[Floats]]) -> list[tuple[Floats, ...]]:
     """Each person's outputs [T, ...] for their inputs [T, ...], from a network over [N, WINDOW, ...].
 

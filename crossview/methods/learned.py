@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +10,15 @@ from scipy.special import expit
 
 from crossview.arrays import Floats
 from crossview.cues.flow import FLOW_HEIGHT, FLOW_WIDTH, crop_flow
-from crossview.cues.shipped import load_shipped
+from crossview.cues.guesses import GUESSES, SIGNS, Guesses, gather_guesses
+from crossview.cues.shipped import load_shipped, trained
 from crossview.cues.sizes import FRAME_FEATURES, JOINT_FEATURES, LOOK_FEATURES
-from crossview.cues.windows import WINDOW, in_windows, steps_s
+from crossview.cues.windows import empty_window, in_windows, steps_s
 from crossview.methods import VERSIONS
 from crossview.models import Network, Runtime
 from crossview.models.blazepose import load_blazepose
-from crossview.pose.sharpen import sharpened
-from crossview.skeleton import Joint
+from crossview.pose.normalise import turn
+from crossview.skeleton import JOINTS, Joint
 from crossview.track import Track
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
 
@@ -29,6 +30,19 @@ HALF_CROP = np.array([CROP_WIDTH, CROP_HEIGHT], np.float32) / 2
 HALF_CONFIDENCE_M = 0.08  # the expected error of a joint whose confidence is one half
 _BATCH = 1536  # moments described at once
 
+_Outputs = tuple[Floats, ...]
+
+
+class Observed(NamedTuple):
+    """A person as in `Track`, but with the guesses at their 2D joints still to be mixed."""
+
+    pose: Floats
+    confidence: Floats
+    heading: Floats
+    motion: Floats
+    appearance: Floats
+    guesses: Guesses
+
 
 class Learned:
     version = VERSIONS["learned"]
@@ -39,43 +53,65 @@ class Learned:
         crops = np.zeros((2, CROP_HEIGHT, CROP_WIDTH, 3), np.uint8)
         flow = np.zeros((2, FLOW_HEIGHT, FLOW_WIDTH, 2), np.float16)
         self._frames = load_shipped(runtime, "learned-frame", _frame_module, (crops, flow), gpu_batch=_BATCH)
-        tails = ((FRAME_FEATURES,), (LOOK_FEATURES,), (JOINT_FEATURES,), ())
-        example = tuple(np.zeros((1, WINDOW, *tail), np.float32) for tail in tails)
+        example = empty_window((FRAME_FEATURES,), (LOOK_FEATURES,), (JOINT_FEATURES,), ())
         self._sequence = load_shipped(runtime, "learned-sequence", _sequence_module, example, gpu_batch=64)
+        example = empty_window((JOINTS, GUESSES, 2), (JOINTS, SIGNS))
+        self._mixer = load_shipped(runtime, "learned-mixer", _mixer_module, example, gpu_batch=64)
 
     def describe(self, people: Sequence[Crops]) -> list[Track]:
         # Batches run side by side so that a GPU has the next one's flow ready when it is free.
         with ThreadPoolExecutor(self._threads) as pool:
             return [track for tracks in pool.map(self._describe, _batches(people)) for track in tracks]
 
-    def _describe(self, people: Sequence[Crops]) -> list[Track]:
+    def observe(self, people: Sequence[Crops]) -> list[Observed]:
+        """Run every network but the mixer, on all these people at once."""
         measured = _for_each(self._frames, [(crops.images, crop_flow(crops.images)) for crops in people])
         found = _for_each(self._blazepose, [(crops.images[::JOINTS_EVERY],) for crops in people])
         inputs = []
-        for crops, features, sightings in zip(people, measured, found, strict=True):
+        for crops, (features, looks, *_), sightings in zip(people, measured, found, strict=True):
             joints = np.zeros((len(crops.images), JOINT_FEATURES), np.float32)
             joints[::JOINTS_EVERY] = joint_features(*sightings)
-            inputs.append((*features, joints, steps_s(crops.times_s)))
-        return list(map(self._track, people, in_windows(self._sequence, inputs), found))
+            inputs.append((features, looks, joints, steps_s(crops.times_s)))
+        return list(map(_observed, measured, found, in_windows(self._sequence, inputs)))
 
-    def _track(self, crops: Crops, outputs: tuple[Floats, ...], sightings: tuple[Floats, ...]) -> Track:
-        pose, log_error, visible, keypoints, heading, motion, appearance, *_ = outputs
-        detected, _, visibility, score = sightings
-        trust = visibility * score[:, None]
-        weights = confidence(np.exp(log_error), expit(visible))
-        # Where the network is unsure it gives the usual pose, and BlazePose does better.
-        keypoints = sharpened((keypoints + 1) * HALF_CROP, weights, detected, trust, JOINTS_EVERY)
-        return Track(
-            version=self.version,
-            times_s=crops.times_s,
-            boxes=crops.boxes,
-            keypoints=crops.to_frame(keypoints),
-            pose=pose - pose[:, Joint.PELVIS, None],
-            confidence=weights,
-            heading=np.arctan2(heading[:, 1], heading[:, 0]),
-            motion=motion,
-            appearance=appearance,
-        )
+    def _describe(self, people: Sequence[Crops]) -> list[Track]:
+        observed = self.observe(people)
+        mixed = in_windows(self._mixer, [(each.guesses.others, each.guesses.signs) for each in observed])
+        return [
+            Track(
+                version=self.version,
+                times_s=crops.times_s,
+                boxes=crops.boxes,
+                keypoints=crops.to_frame(seen.guesses.found + shift),
+                keypoint_errors=np.exp(log_error.clip(max=4)) * crops.windows[:, 3:] / CROP_HEIGHT,
+                pose=seen.pose,
+                confidence=seen.confidence,
+                heading=seen.heading,
+                motion=seen.motion,
+                appearance=seen.appearance,
+            )
+            for crops, seen, (shift, log_error) in zip(people, observed, mixed, strict=True)
+        ]
+
+
+def _observed(measured: _Outputs, sighted: _Outputs, described: _Outputs) -> Observed:
+    """From the outputs of the networks on crops, of BlazePose, and of the sequence network."""
+    *_, cells, offsets, log_error = measured
+    detected, _, visibility, score = sighted
+    pose, log_error_m, visible, keypoints, facing, motion, appearance, *_ = described
+    pose, heading = pose - pose[:, Joint.PELVIS, None], np.arctan2(facing[:, 1], facing[:, 0])
+    weights = confidence(np.exp(log_error_m), expit(visible))
+    guesses = gather_guesses(
+        found=(cells + offsets) * (CROP_WIDTH / FLOW_WIDTH) + HALF_CROP,
+        log_error=log_error,
+        expected=(keypoints + 1) * HALF_CROP,
+        depth_m=turn(pose, heading)[..., 2],
+        confidence=weights,
+        detected=detected,
+        trust=visibility * score[:, None],
+        every=JOINTS_EVERY,
+    )
+    return Observed(pose, weights, heading, motion, appearance, guesses)
 
 
 def confidence(error_m: Floats, visible: Floats) -> Floats:
@@ -105,7 +141,7 @@ def _batches(people: Sequence[Crops]) -> Iterator[Sequence[Crops]]:
         yield people[first:]
 
 
-def _for_each(network: Network, people: Sequence[Sequence[NDArray[Any]]]) -> list[tuple[Floats, ...]]:
+def _for_each(network: Network, people: Sequence[Sequence[NDArray[Any]]]) -> list[_Outputs]:
     """Each person's outputs for their rows of inputs, from one call."""
     outputs = network(*map(np.concatenate, zip(*people, strict=True)))
     ends = np.cumsum([len(inputs[0]) for inputs in people])[:-1]
@@ -113,12 +149,20 @@ def _for_each(network: Network, people: Sequence[Sequence[NDArray[Any]]]) -> lis
 
 
 def _frame_module() -> "nn.Module":
+    from crossview.cues.crop_module import CropNetworks
     from crossview.cues.frame_module import FrameEncoder
+    from crossview.cues.joints_module import JointFinder
 
-    return FrameEncoder()
+    return CropNetworks(trained(FrameEncoder(), "learned-frame"), trained(JointFinder(), "learned-joints"))
 
 
 def _sequence_module() -> "nn.Module":
     from crossview.cues.sequence_module import SequenceNetwork
 
-    return SequenceNetwork()
+    return trained(SequenceNetwork(), "learned-sequence")
+
+
+def _mixer_module() -> "nn.Module":
+    from crossview.cues.mixer_module import JointMixer
+
+    return trained(JointMixer(), "learned-mixer")

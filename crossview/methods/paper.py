@@ -13,7 +13,7 @@ from crossview.pose.dictionary import Dictionary
 from crossview.pose.estimate import PoseEstimate, estimate_pose
 from crossview.pose.heatmaps import find_peaks, in_picture
 from crossview.pose.settings import PoseSettings
-from crossview.track import Track
+from crossview.track import Track, usual_errors
 from crossview.tracking.crops import Crops
 
 _BATCH = 64  # crops whose heat-maps are held at once, at 280 kB each
@@ -53,6 +53,7 @@ class Paper:
             times_s=crops.times_s,
             boxes=crops.boxes,
             keypoints=crops.to_frame(heatmap_to_crop(estimate.cells)),
+            keypoint_errors=usual_errors(crops.boxes, estimate.confidence),
             pose=estimate.pose,
             confidence=estimate.confidence,
             heading=estimate.heading,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,8 +17,16 @@ _USUAL = np.array([0.0, 0.15, 0.0, 1.0, 0.2, 0.0, 0.0])
 _SPREAD = np.array([0.15, 0.3, 0.3, 0.3, 0.2, 100.0, 100.0])
 # Roll is held stiffly, even for a nodding head: left loose, it is mistaken for the body's own lean.
 _DRIFT = np.array([0.15, 0.02, 0.01, 0.03, 0.01, 100.0, 100.0])
-_WALK = 0.5  # how much more readily a change of bearing is put down to the frame than to walking
+_WALK = 0.2  # how much more readily a change of bearing is put down to the frame than to walking
 _NEAREST = 0.6  # per metre: keeps every joint in front of the camera
+
+
+class Projection(NamedTuple):
+    """Poses in a picture [T, J, 2], with its slopes in the pose [T, J, 2, 3] and the camera [T, 7, J, 2]."""
+
+    points: Floats
+    in_pose: Floats
+    in_state: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +52,7 @@ class Camera:
         """[T] the angle about Y, from Z towards X, at which the camera stands."""
         return -self.state[:, 0]
 
-    def project(self, pose: Floats) -> tuple[Floats, Floats, Floats]:
-        """Poses [T, J, 3] in the picture [T, J, 2], and its slopes in the pose [T, J, 2, 3] and the state."""
+    def project(self, pose: Floats) -> Projection:
         seen, rotations, turning = before_camera(pose, self.state[:, _ANGLES])
         size, nearness = self.state[:, _SIZE, None, None], self.state[:, _NEARNESS, None, None]
         depth = seen[..., 2:]
@@ -57,11 +64,11 @@ class Camera:
         jacobian[:, _ANGLES] = np.moveaxis(lens @ np.moveaxis(turning, 1, -1), -1, 1)
         jacobian[:, _SIZE], jacobian[:, _NEARNESS] = flat, size * zoom * depth * flat
         jacobian[:, _SHIFT] = np.eye(2)[:, None]
-        return size * flat + self.state[:, None, _SHIFT], lens @ rotations[:, None], jacobian
+        return Projection(size * flat + self.state[:, None, _SHIFT], lens @ rotations[:, None], jacobian)
 
-    def refined(self, pose: Floats, picture: Floats, weights: Floats, yaw: Floats) -> Self:
-        """One step towards showing a pose as `picture` [T, J, 2] does, from near the bearing `yaw` [T]."""
-        projected, _, jacobian = self.project(pose)
+    def refined(self, projection: Projection, picture: Floats, weights: Floats, yaw: Floats) -> Self:
+        """One step from its own projection towards `picture` [T, J, 2], from near the bearing `yaw` [T]."""
+        projected, _, jacobian = projection
         usual = self.level(self.bearing + np.angle(np.exp(1j * (yaw - self.bearing)))).state
         state = gauss_newton_step(
             self.state, jacobian, picture - projected, weights, usual, _SPREAD**-2, RATE_HZ / _DRIFT**2

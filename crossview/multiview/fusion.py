@@ -5,26 +5,32 @@ which say nothing of depth but are sharper. The fused pose and the cameras are f
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from crossview.arrays import Floats, Ints
+from crossview.matching.distances import lengths
 from crossview.matching.signature import RATE_HZ
-from crossview.multiview.cameras import Camera, shared_turn
+from crossview.multiview.cameras import Camera, Projection, shared_turn
 from crossview.multiview.sequence import PoseSequence
-from crossview.multiview.views import FAINT, View, smooth, turn, views_of, yaw_onto
-from crossview.pose.normalise import bone_lengths, unit
-from crossview.pose.sharpen import unswapped
-from crossview.skeleton import JOINTS, MIRRORED, PARENTS
+from crossview.multiview.solving import Beliefs, best_move
+from crossview.multiview.views import FAINT, View, smooth, views_of, yaw_onto
+from crossview.pose.normalise import bone_lengths, bones, turn, unit
+from crossview.pose.sides import unswapped
+from crossview.skeleton import JOINTS, MIDWAY, MIRRORED, PARENTS
 from crossview.track import Track
 
-# The errors of a joint in full view and confidence: in the picture, and across and along the pose.
-_PICTURE_M, _ACROSS_M, _DEPTH_M = 0.02, 0.045, 0.09
-_POSE_DOUBT_M, _PICTURE_DOUBT_M = 0.08, 0.06  # a joint this far from the fused one counts half
+# The errors of a joint in a view's pose, at full confidence: across, up, and along the line of sight.
+_POSE_ERRORS_M: Floats = np.array([0.08, 0.08, 0.12])
+_BONE_WEIGHT = 2  # a pose's errors add up along a limb, so its bones are surer than its joints
+_LEAST_ERROR_M = 0.01  # of a joint in a picture: the camera's model is no better
+_STRETCH_M = 0.01  # how far a bone may be from its usual length, while the pose is being fitted
+_POSE_DOUBT_M = 0.08  # a joint of a pose this far from the fused one counts half
+_PICTURE_DOUBT = 2.5  # and one in a picture does at this many of its own errors
 _DISAGREES_M = 0.15  # a view this far from the fused pose, over the whole body, is dropped
 _DISAGREEMENT_S = 0.2
-_ROUNDS = 8
+_ROUNDS = 12
 
 
 @dataclass(eq=False)
@@ -35,7 +41,9 @@ class _Fit:
         span: Its ticks among those of the fused pose.
         yaw: [T] that turns its pose into the fused one's frame.
         kept: [T] one, or zero where it is dropped.
-        pose_weight: [T, J] how much its pose counts. `picture_weight` is the same for its picture.
+        pose_weight: [T, J] how much its pose counts, from 0 to 1.
+        picture_weight: [T, J] one over the variance of each joint in its picture.
+        projection: The fused pose as its camera shows it.
     """
 
     view: View
@@ -45,6 +53,7 @@ class _Fit:
     kept: Floats
     pose_weight: Floats
     picture_weight: Floats
+    projection: Projection = field(init=False)
 
 
 def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
@@ -58,17 +67,19 @@ def fuse(tracks: Sequence[tuple[Track, float]]) -> PoseSequence:
         return PoseSequence(np.zeros(0), np.zeros((0, JOINTS, 3)), np.zeros((0, JOINTS)), np.zeros(0, int))
     ticks = np.unique(np.concatenate([view.ticks for view in views]))
     fits, pose = _first_fits(views, ticks)
+    used, doubt = np.zeros(len(ticks), int), np.ones((len(ticks), JOINTS))
     for _ in range(_ROUNDS):
         _refit(fits, pose)
-        pose = _solve(fits, pose)
+        used[:], doubt[:] = 0, 1
+        for fit in fits:
+            used[fit.span] += fit.kept > 0
+            doubt[fit.span] *= 1 - fit.kept[:, None] * fit.view.confidence
+        pose = _solve(fits, pose, _usual_lengths(pose, 1 - doubt))
 
-    used, doubt = np.zeros(len(ticks), int), np.ones((len(ticks), JOINTS))
-    for fit in fits:
-        used[fit.span] += fit.kept > 0
-        doubt[fit.span] *= 1 - fit.kept[:, None] * fit.view.confidence
     bearings = [fit.camera.bearing for fit in fits]
     weights = [fit.kept * fit.pose_weight.mean(1) for fit in fits]
-    pose = turn(pose, -shared_turn(bearings, weights, [fit.span for fit in fits], len(ticks)))
+    drift = shared_turn(bearings, weights, [fit.span for fit in fits], len(ticks))
+    pose = _size(fits, pose) * turn(pose, -drift)
     return PoseSequence(ticks / RATE_HZ, with_constant_bones(pose, 1 - doubt), 1 - doubt, used)
 
 
@@ -82,7 +93,8 @@ def _first_fits(views: list[View], ticks: Ints) -> tuple[list[_Fit], Floats]:
         yaw = yaw_onto(view, pose[span], total[span])
         total[span] += weight + FAINT
         pose[span] += ((weight + FAINT) / total[span])[..., None] * (turn(view.pose, yaw) - pose[span])
-        fits.append(_Fit(view, span, yaw, Camera.level(yaw), np.ones_like(yaw), weight, weight))
+        camera, kept = Camera.level(yaw), np.ones_like(yaw)
+        fits.append(_Fit(view, span, yaw, camera, kept, weight, _picture_weight(view, 0.0)))
     return fits, pose
 
 
@@ -91,46 +103,66 @@ def _refit(fits: list[_Fit], pose: Floats) -> None:
     disagreements, least = [], np.full(len(pose), np.inf)
     for fit in fits:
         view, fused = fit.view, pose[fit.span]
-        # Where much of a body is hidden, even the joints that show are less sure than they seem.
-        weight = view.confidence * view.confidence.mean(1, keepdims=True)
-        fit.yaw = yaw_onto(view, fused, view.confidence)
-        picture = unswapped(view.picture, fit.camera.project(fused)[0])
-        fit.camera = fit.camera.refined(fused, picture, fit.picture_weight / _PICTURE_M**2, fit.yaw)
-        fit.view, projected = replace(view, picture=picture), fit.camera.project(fused)[0]
-        pose_miss = np.linalg.norm(turn(view.pose, fit.yaw) - fused, axis=-1)
-        picture_miss = np.linalg.norm(picture - projected, axis=-1)
+        fit.yaw, projection = yaw_onto(view, fused, view.confidence), fit.camera.project(fused)
+        fit.view = view = replace(view, picture=unswapped(view.picture, projection.points))
+        fit.camera = fit.camera.refined(projection, view.picture, fit.picture_weight, fit.yaw)
+        fit.projection = fit.camera.project(fused)
+        fit.picture_weight = _picture_weight(view, lengths(view.picture - fit.projection.points))
+        weight, pose_miss = view.confidence * view.wholeness, lengths(turn(view.pose, fit.yaw) - fused)
         fit.pose_weight = weight / (1 + (pose_miss / _POSE_DOUBT_M) ** 2)
-        fit.picture_weight = weight / (1 + (picture_miss / _PICTURE_DOUBT_M) ** 2)
         disagreements.append(smooth(np.average(pose_miss, 1, weight + FAINT), _DISAGREEMENT_S))
         least[fit.span] = np.minimum(least[fit.span], disagreements[-1])
     for fit, disagreement in zip(fits, disagreements, strict=True):
         fit.kept = 1.0 * (disagreement <= np.maximum(least[fit.span], _DISAGREES_M))
 
 
-def _solve(fits: list[_Fit], pose: Floats) -> Floats:
-    """The pose [T, J, 3] that agrees best with every view, by one least-squares step from `pose`."""
-    precision, pull = np.zeros((*pose.shape, 3)), np.zeros((*pose.shape, 1))
+def _picture_weight(view: View, miss_m: Floats | float) -> Floats:
+    variance = view.picture_errors**2 + _LEAST_ERROR_M**2 + (miss_m / _PICTURE_DOUBT) ** 2
+    return np.asarray((view.confidence > 0) * view.wholeness / variance)
+
+
+def _solve(fits: list[_Fit], pose: Floats, lengths_m: Floats) -> Floats:
+    """The pose [T, J, 3] that suits every view and these bones [J], by a least-squares step from `pose`."""
+    of_joints, of_bones = Beliefs.none(len(pose)), Beliefs.none(len(pose))
     for fit in fits:
-        fused, kept = pose[fit.span], fit.kept[:, None]
-        sight = np.stack([np.sin(fit.yaw), np.zeros_like(fit.yaw), np.cos(fit.yaw)], axis=-1)
-        along = sight[:, None, :, None] * sight[:, None, None]
-        shape = (np.eye(3) - along) / _ACROSS_M**2 + along / _DEPTH_M**2
-        of_pose = (kept * fit.pose_weight + FAINT)[..., None, None] * shape
-        projected, slope, _ = fit.camera.project(fused)
-        of_picture = (kept * fit.picture_weight / _PICTURE_M**2)[..., None, None] * slope.swapaxes(-1, -2)
-        precision[fit.span] += of_pose + of_picture @ slope
-        pull[fit.span] += of_pose @ (turn(fit.view.pose, fit.yaw) - fused)[..., None]
-        pull[fit.span] += of_picture @ (fit.view.picture - projected)[..., None]
-    return pose + np.linalg.solve(precision, pull)[..., 0]
+        kept, (projected, slope, _) = fit.kept[:, None], fit.projection
+        of_joints.add(fit.span, kept * fit.picture_weight, slope, fit.view.picture - projected)
+        # Its rows are the view's own axes, each divided by the error along it.
+        axes = turn(np.tile(np.eye(3), (len(kept), 1, 1)), fit.yaw) / _POSE_ERRORS_M[:, None]
+        miss = (turn(fit.view.pose, fit.yaw) - pose[fit.span]) @ axes.mT
+        weight = kept * fit.pose_weight + FAINT
+        of_joints.add(fit.span, weight, axes[:, None], miss)
+        of_bones.add(fit.span, _BONE_WEIGHT * weight, axes[:, None], bones(miss))
+    short, along = (lengths_m - bone_lengths(pose))[..., None], unit(bones(pose))[:, :, None]
+    of_bones.add(slice(None), np.full(pose.shape[:2], _STRETCH_M**-2), along, short)
+    pose = pose + best_move(of_joints, of_bones)
+    for middle, sides in MIDWAY.items():
+        pose[:, middle] = pose[:, [middle, *sides]].mean(1)
+    return pose
+
+
+def _size(fits: list[_Fit], pose: Floats) -> float:
+    """What to scale the pose by, to that of the views that were kept. Pictures say nothing of size."""
+    agreement = spread = FAINT
+    for fit in fits:
+        weighted = (fit.kept[:, None] * fit.pose_weight)[..., None] * pose[fit.span]
+        agreement += float(np.vdot(weighted, turn(fit.view.pose, fit.yaw)))
+        spread += float(np.vdot(weighted, pose[fit.span]))
+    return agreement / spread
+
+
+def _usual_lengths(pose: Floats, confidence: Floats) -> Floats:
+    """[J] each bone's mean length, the same on both sides."""
+    weight = np.minimum(confidence, confidence[:, np.maximum(PARENTS, 0)]) + FAINT
+    length, total = (weight * bone_lengths(pose)).sum(0), weight.sum(0)
+    return np.asarray((length + length[list(MIRRORED)]) / (total + total[list(MIRRORED)]))
 
 
 def with_constant_bones(pose: Floats, confidence: Floats) -> Floats:
-    """Give each bone its mean length, the same on both sides, and aim it at where its joint was."""
-    weight = np.minimum(confidence, confidence[:, np.maximum(PARENTS, 0)]) + FAINT
-    length, total = (weight * bone_lengths(pose)).sum(0), weight.sum(0)
-    lengths = (length + length[list(MIRRORED)]) / (total + total[list(MIRRORED)])
+    """Give each bone its usual length, and aim it at where its joint was."""
+    lengths_m = _usual_lengths(pose, confidence)
     placed = np.zeros_like(pose)
     for joint in range(1, JOINTS):
         parent = placed[:, PARENTS[joint]]
-        placed[:, joint] = parent + lengths[joint] * unit(pose[:, joint] - pose[:, 0] - parent)
+        placed[:, joint] = parent + lengths_m[joint] * unit(pose[:, joint] - pose[:, 0] - parent)
     return placed

@@ -6,7 +6,7 @@ import numpy as np
 
 from crossview.multiview.fusion import fuse, with_constant_bones
 from crossview.multiview.sequence import PoseSequence
-from crossview.multiview.views import turn
+from crossview.pose.normalise import turn
 from crossview.track import Track
 
 _MARGIN_S = 2.0  # fused on each side of a stretch, to turn it onto the one before

@@ -7,6 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from crossview.arrays import Floats, Ints
 from crossview.matching.signature import LONGEST_BRIDGE_S, RATE_HZ
+from crossview.pose.normalise import turn
 from crossview.track import Track
 
 _TURN_SMOOTHING_S = 0.4  # a line of sight swings only as fast as someone walks
@@ -23,24 +24,24 @@ class View:
         first: The first tick: scene time in units of 1 / `RATE_HZ`.
         pose: [T, J, 3] with Y up and Z along the floor towards the camera.
         picture: [T, J, 2] the joints in the image, in about metres, with Y up.
+        picture_errors: [T, J] how far those are expected to be from the truth.
         confidence: [T, J].
     """
 
     first: int
     pose: Floats
     picture: Floats
+    picture_errors: Floats
     confidence: Floats
 
     @property
     def ticks(self) -> Ints:
         return self.first + np.arange(len(self.pose))
 
-
-def turn(pose: Floats, yaw: Floats) -> Floats:
-    """Points [T, N, 3] turned about Y by angles [T], from Z towards X."""
-    cos, sin = np.cos(yaw)[:, None], np.sin(yaw)[:, None]
-    x, y, z = np.moveaxis(pose, -1, 0)
-    return np.stack([cos * x + sin * z, y, cos * z - sin * x], axis=-1)
+    @property
+    def wholeness(self) -> Floats:
+        """[T, 1] in 0..1. Where much of a body is hidden, even the joints that show are less sure."""
+        return np.asarray(self.confidence.mean(1, keepdims=True))
 
 
 def smooth(values: Floats, spread_s: float) -> Floats:
@@ -66,8 +67,8 @@ def views_of(track: Track, start_s: float) -> list[View]:
             _between(weight * points, place) / _between(weight, place)
             for points in (turn(part.pose, part.heading), part.keypoints)
         )
-        confidence = _between(part.confidence, place)
-        views.append(View(int(ticks[0]), pose, _in_metres(keypoints, pose, confidence), confidence))
+        confidence, errors = _between(part.confidence, place), _between(part.keypoint_errors, place)
+        views.append(View(int(ticks[0]), pose, *_in_metres(keypoints, errors, pose, confidence), confidence))
     return views
 
 
@@ -85,15 +86,16 @@ def yaw_onto(view: View, target: Floats, weight: Floats) -> Floats:
     return np.asarray(np.interp(np.arange(len(own)), known, yaw))
 
 
-def _in_metres(keypoints: Floats, pose: Floats, confidence: Floats) -> Floats:
-    """Joints [T, J, 2] in pixels, centred, turned Y up, and scaled to spread as far as a pose's do."""
+def _in_metres(keypoints: Floats, errors: Floats, pose: Floats, confidence: Floats) -> tuple[Floats, Floats]:
+    """Joints [T, J, 2] in pixels, centred, turned Y up and spread as far as a pose's, and their errors."""
     weight = (confidence + FAINT)[..., None]
     picture, front = (
         points - np.average(points, 1, np.broadcast_to(weight, points.shape), keepdims=True)
         for points in (keypoints * [1, -1], pose[..., :2])
     )
     pixels, metres = (smooth((weight * each**2).sum((1, 2)), _SIZE_SMOOTHING_S) for each in (picture, front))
-    return np.asarray(picture * np.sqrt(metres / (pixels + FAINT))[:, None, None])
+    scale = np.sqrt(metres / (pixels + FAINT))[:, None]
+    return picture * scale[..., None], errors * scale
 
 
 def _between(values: Floats, place: Floats) -> Floats:

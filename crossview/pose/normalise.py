@@ -61,3 +61,10 @@ def normalise(pose: Floats, lengths: Floats) -> tuple[Floats, Floats]:
     pose = rescale_limbs(pose, lengths)
     axes = axes_from(pose[..., Joint.NECK, :], across(pose))
     return pose @ axes, np.arctan2(-axes[..., 2, 0], axes[..., 0, 0])
+
+
+def turn(pose: Floats, yaw: Floats) -> Floats:
+    """Points [T, N, 3] turned about Y by angles [T], from Z towards X."""
+    cos, sin = np.cos(yaw)[:, None], np.sin(yaw)[:, None]
+    x, y, z = np.moveaxis(pose, -1, 0)
+    return np.stack([cos * x + sin * z, y, cos * z - sin * x], axis=-1)

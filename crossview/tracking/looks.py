@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from crossview.arrays import Floats, Pixels
-from crossview.cues.shipped import load_shipped
+from crossview.cues.shipped import load_shipped, trained
 from crossview.models import Network, Runtime
 from crossview.tracking.boxes import around, centres
 from crossview.tracking.crops import cut
@@ -39,4 +39,4 @@ def cosines(one: Floats, other: Floats) -> Floats:
 def _module() -> "nn.Module":
     from crossview.tracking.looks_module import Looks
 
-    return Looks()
+    return trained(Looks(), "tracker-looks")

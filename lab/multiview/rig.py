@@ -13,7 +13,7 @@ from scipy.interpolate import CubicSpline
 
 from crossview.arrays import Floats, Pixels
 from crossview.multiview.regression.table import COLUMNS, POSES_FILE
-from crossview.multiview.views import turn
+from crossview.pose.normalise import turn
 from crossview.skeleton import Joint
 from lab.mocap import FPS, load_takes
 from lab.render.actors import Actor, animate

@@ -49,6 +49,7 @@ class Shot:
     """T crops and their truth. `pose` and `heading` are as in `Track`."""
 
     images: Pixels
+    windows: Floats  # [T, 4] what each image shows, as in `Camera.project`
     parts: Ints  # [T, 32, 16] the `Part` at the middle of each 4 x 4 pixels
     keypoints: Floats  # [T, J, 2] crop pixels
     pose: Floats
@@ -83,7 +84,9 @@ def shoot(
     windows, edges = follow(rng, subject, camera, fps, conditions.cut_edges)
     images, parts = _record(rng, stage, camera, windows, edges, fps, conditions)
     keypoints = (camera.project(subject.joints) - windows[:, None, :2]) / windows[:, None, 2:]
-    return Shot(images, parts, keypoints * [CROP_WIDTH, CROP_HEIGHT], *body_truth(subject, camera, fps))
+    return Shot(
+        images, windows, parts, keypoints * [CROP_WIDTH, CROP_HEIGHT], *body_truth(subject, camera, fps)
+    )
 
 
 def body_truth(actor: Actor, camera: Camera, fps: float) -> tuple[Floats, Floats, Floats]:

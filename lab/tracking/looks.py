@@ -14,7 +14,7 @@ from crossview.tracking.boxes import around, centres, intersection
 from crossview.tracking.looks import portraits
 from crossview.tracking.looks_module import Looks
 from lab.tracking.films import Film
-from lab.train.optimiser import Optimiser
+from lab.train.optimiser import Optimiser, with_channels_last
 from lab.train.pool import Batch
 
 _LEAST_SHOWN, _PLAIN_VIEW = 0.08, 0.42  # see `Film.shown`
@@ -37,7 +37,7 @@ class _Contrast(torch.nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.looks = Looks().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.looks = with_channels_last(Looks())
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         people, frames = batch["people"], batch["frames"]

@@ -12,22 +12,25 @@ from lab.render.mesh import Part
 from lab.train.pool import Batch
 
 _SOMEONE_ELSE = int(Part.SOMEONE_ELSE)  # torch.compile cannot compare a tensor with an enum
-_HIDDEN_EVERY = 5  # shots; no divisor of an episode's four, so each kind of shot has its turn
 
 
 class Augment(nn.Module):
-    """Mirrors, shifts and stretches each shot with its truth, hides some, and changes light and colour."""
+    """Mirrors, shifts and stretches each shot with its truth, hides some, and changes light and colour.
+
+    `hidden_every` counts shots. It should be odd if they come in episodes, so that each kind has its turn.
+    """
 
     mirrored: Tensor
     half_crop: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, hidden_every: int) -> None:
         super().__init__()
+        self._hidden_every = hidden_every
         self.register_buffer("mirrored", torch.tensor(MIRRORED))
         self.register_buffer("half_crop", torch.tensor([CROP_WIDTH / 2, CROP_HEIGHT / 2]))
 
     def forward(self, batch: Batch) -> Batch:
-        batch = _hidden(self._moved(batch))
+        batch = _hidden(self._moved(batch), self._hidden_every)
         return batch | {"images": _relit(batch["images"]), "parts": batch["parts"].byte()}
 
     def _moved(self, batch: Batch) -> Batch:
@@ -61,9 +64,9 @@ class Augment(nn.Module):
         }
 
 
-def _hidden(batch: Batch) -> Batch:
-    """Slide the person of another episode, enlarged, across every fifth shot."""
-    some = {name: batch[name][::_HIDDEN_EVERY] for name in ("images", "flow", "parts")}
+def _hidden(batch: Batch, every: int) -> Batch:
+    """Slide the person of another episode, enlarged, across one shot in `every`."""
+    some = {name: batch[name][::every] for name in ("images", "flow", "parts")}
     shots, frames = some["parts"].shape[:2]
     noise = _noise(some["parts"])
     scale = torch.exp(-0.08 - 0.35 * noise(1, 1).abs()).expand(shots, frames, 2)
@@ -87,11 +90,9 @@ def _hidden(batch: Batch) -> Batch:
         "images": some["images"].lerp(slid(some["images"]), (5 * sharp - 2).clamp(0, 1)),
         "flow": some["flow"].lerp(slid(some["flow"]) / scale[:, :, None, None] + slide, cover),
         "parts": some["parts"].masked_fill(cover[..., 0] > 0.5, _SOMEONE_ELSE),
-        "joints": 0 * batch["joints"][::_HIDDEN_EVERY],  # BlazePose saw the shot unhidden
+        "joints": 0 * batch["joints"][::every],  # BlazePose saw the shot unhidden
     }
-    return batch | {
-        name: batch[name].slice_scatter(rows, step=_HIDDEN_EVERY) for name, rows in changed.items()
-    }
+    return batch | {name: batch[name].slice_scatter(rows, step=every) for name, rows in changed.items()}
 
 
 def _relit(images: Tensor) -> Tensor:

@@ -23,7 +23,7 @@ from crossview.models import Runtime
 from crossview.track import Track
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
 from lab.render.cast import Cast
-from lab.train.episodes import FRAMES, Event
+from lab.train.episodes import FRAMES, MIXES, Event
 
 # The only numbers here that were chosen on real footage, where people's movements are less alike.
 _REAL_GAINS = {("learned", "motion"): 2.4, ("learned", "pose"): 1.5}
@@ -86,7 +86,8 @@ def fit(distances: Floats, evidence_s: Floats, same: Bools) -> Calibration:
 
 def _trials(rng: np.random.Generator, cast: Cast, method: Method) -> Iterator[_Trial]:
     """Everyone at one event from one camera, whole and in a glimpse, against everyone there from another."""
-    event, whole = Event(rng, cast, _PEOPLE), np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (FRAMES, 1))
+    event = Event(rng, cast, _PEOPLE, MIXES["crowds"])
+    whole = np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (FRAMES, 1))
     shots = (map(event.film, event.people, event.movements) for _ in range(2))
     cameras = [[Crops(times_s, whole, whole, shot.images) for times_s, shot in each] for each in shots]
     tracks = [method.describe(people) for people in cameras]

@@ -6,6 +6,7 @@ python -m lab.train.generate SOURCE FOLDER --shards 2000
 import multiprocessing
 import os
 from pathlib import Path
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from lab.mocap import Split
 from lab.render.cast import Cast
-from lab.train.episodes import episodes
+from lab.train.episodes import MIXES, Mix, episodes
 from lab.train.shards import write_shard
 
 _EVENTS_PER_SHARD = 4
@@ -26,6 +27,7 @@ def generate(
     folder: Path,
     shards: int = 2000,
     split: Split = "train",
+    mix: Literal["crowds", "poses"] = "crowds",
     processes: int = os.cpu_count() or 1,
 ) -> None:
     cv2.setNumThreads(1)  # before forking: a child would wait for ever on its parent's threads
@@ -35,7 +37,9 @@ def generate(
     missing = [seed for seed in range(shards) if not _path(folder, seed).exists()]
     context = multiprocessing.get_context("fork")  # the workers share the cast's memory
     workers = [
-        context.Process(target=_work, args=(cast, folder, missing[index::processes], index == 0), daemon=True)
+        context.Process(
+            target=_work, args=(cast, MIXES[mix], folder, missing[index::processes], index == 0), daemon=True
+        )
         for index in range(processes)
     ]
     for worker in workers:
@@ -50,11 +54,13 @@ def _path(folder: Path, seed: int) -> Path:
     return folder / f"{seed:06d}.npz"
 
 
-def _work(cast: Cast, folder: Path, seeds: list[int], shows_progress: bool) -> None:
+def _work(cast: Cast, mix: Mix, folder: Path, seeds: list[int], shows_progress: bool) -> None:
     for seed in track(seeds, "Rendering", disable=not shows_progress):
         rng = np.random.default_rng(seed)
         write_shard(
-            _path(folder, seed), rng, [each for _ in range(_EVENTS_PER_SHARD) for each in episodes(rng, cast)]
+            _path(folder, seed),
+            rng,
+            [each for _ in range(_EVENTS_PER_SHARD) for each in episodes(rng, cast, mix)],
         )
 
 

@@ -5,7 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from crossview.cues.flow import FLOW_HEIGHT, FLOW_WIDTH
-from crossview.cues.frame_module import FrameOutputs
+from crossview.cues.frame_module import Maps
+from crossview.cues.joints_module import FoundJoints
 from crossview.cues.sequence_module import SequenceOutputs
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH
 from lab.train.pool import Batch
@@ -16,21 +17,35 @@ _MOTION_GAIN, _APPEARANCE_GAIN = 30, 14
 _TRIPLET_MARGIN = 0.3
 
 
-def frame_losses(outputs: FrameOutputs, batch: Batch) -> dict[str, Tensor]:
-    parts, keypoints = (
-        batch["parts"].flatten(0, 1).flatten(1).long(),
-        batch["keypoints"].flatten(0, 1).float(),
-    )
-    cells = keypoints * (FLOW_WIDTH / CROP_WIDTH) - 0.5
-    across, down = (
-        torch.exp(-((torch.arange(count, device=cells.device) - cells[..., axis, None]) ** 2) / 0.8)
-        for axis, count in enumerate((FLOW_WIDTH, FLOW_HEIGHT))
-    )
-    bumps = (down[..., None] * across[..., None, :]).flatten(2) / 2.5  # sums to 1, less outside the crop
-    shown = ((parts > 1).sum(1) / 40).clamp(max=1)[:, None]
+def frame_losses(maps: Maps, batch: Batch) -> dict[str, Tensor]:
+    parts = batch["parts"].flatten(0, 1).flatten(1).long()
+    bumps = _bumps(_in_cells(batch))
     return {
-        "parts": 2 * functional.cross_entropy(outputs.part_logits.float(), parts),
-        "joints": -0.4 * (shown * (bumps * outputs.joint_logits.float().log_softmax(2)).sum(2)).mean(),
+        "parts": 2 * functional.cross_entropy(maps.part_logits.float(), parts),
+        "joints": 0.4 * (_shown(batch) * _surprise(maps.joint_logits, bumps)).mean(),
+    }
+
+
+def finder_losses(found: FoundJoints, batch: Batch) -> dict[str, Tensor]:
+    """A joint beyond the crop belongs to the nearest cell, whose offset must reach it."""
+    truth, shown = _in_cells(batch), _shown(batch)
+    last = truth.new_tensor([FLOW_WIDTH - 1, FLOW_HEIGHT - 1]) / 2
+    bumps, reachable = _bumps(truth.clamp(-last, last)), truth.clamp(-last - 10, last + 10)
+    error = (found.cells + found.offsets - reachable).square().sum(2).add(1e-3).sqrt()
+    return {
+        "cells": 0.5 * (shown * _surprise(found.logits, bumps / bumps.sum(2, keepdim=True))).mean(),
+        "places": 2 * (shown * (4 * error + 1).log()).mean(),  # the logarithm asks for precision
+        "errors": 0.3 * _laplace(error.detach() + 0.08, found.log_error).mean(),
+        "_median_px": 4 * error.detach().median(),
+    }
+
+
+def mixer_losses(shift: Tensor, log_error: Tensor, needed: Tensor) -> dict[str, Tensor]:
+    error = (shift - needed).square().sum(3).add(0.02).sqrt()
+    return {
+        "places": 2 * (error + 2).log().mean(),
+        "errors": 0.5 * _laplace(error.detach().clamp(max=60), log_error).mean(),
+        "_median_px": error.detach().median(),
     }
 
 
@@ -41,7 +56,7 @@ def body_losses(outputs: SequenceOutputs, batch: Batch, real: Tensor) -> dict[st
         return (values.reshape(*real.shape, -1).mean(2) * real).sum() / real.sum()
 
     def laplace(error: Tensor, log_scale: Tensor) -> Tensor:
-        return mean((error + 0.005) * torch.exp(-log_scale) + log_scale)
+        return mean(_laplace(error + 0.005, log_scale))
 
     error = (outputs.pose - batch["pose"]).square().sum(3).add(1e-6).sqrt()
     # The pelvis is the origin and so has no error of its own: it is as sure as the average joint.
@@ -123,6 +138,37 @@ def on_grid(rows: Tensor, times_s: Tensor) -> Tensor:
     grid_s = _GRID_START_S + torch.arange(_GRID_MOMENTS, device=rows.device) / _GRID_HZ
     step_s = (times_s[:, 1] - times_s[:, 0])[:, None, None]
     return (1 - (grid_s[:, None] - times_s[:, None]).abs() / step_s).relu() @ rows
+
+
+def _laplace(error: Tensor, log_scale: Tensor) -> Tensor:
+    """Least when the scale is the mean of the errors."""
+    return error * torch.exp(-log_scale) + log_scale
+
+
+def _in_cells(batch: Batch) -> Tensor:
+    """The true joints [N, J, 2], in cells of a map from its middle."""
+    across, down = (batch["keypoints"].flatten(0, 1).float() * (FLOW_WIDTH / CROP_WIDTH)).unbind(2)
+    return torch.stack([across - FLOW_WIDTH / 2, down - FLOW_HEIGHT / 2], 2)
+
+
+def _bumps(cells: Tensor) -> Tensor:
+    """A map [N, J, 32 * 16] around each such place. It sums to 1, or less outside the crop."""
+    across, down = (
+        torch.exp(
+            -((torch.arange(count, device=cells.device) - (count - 1) / 2 - place[..., None]) ** 2) / 0.8
+        )
+        for place, count in zip(cells.unbind(2), (FLOW_WIDTH, FLOW_HEIGHT), strict=True)
+    )
+    return (down[..., None] * across[..., None, :]).flatten(2) / 2.5
+
+
+def _surprise(logits: Tensor, bumps: Tensor) -> Tensor:
+    return -(bumps * logits.float().log_softmax(2)).sum(2)
+
+
+def _shown(batch: Batch) -> Tensor:
+    """[N, 1] from 0, where none of the person shows, to 1."""
+    return ((batch["parts"].flatten(0, 1) > 1).sum((1, 2)) / 40).clamp(max=1)[:, None]
 
 
 def _partners(rows: Tensor, axis: int) -> tuple[Tensor, Tensor]:

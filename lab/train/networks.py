@@ -20,13 +20,14 @@ class Networks(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.frame, self.sequence, self.paper = FrameEncoder(), SequenceNetwork(), PaperNetworks()
-        self.augment = Augment()
+        self.augment = Augment(hidden_every=5)
 
     def frame_pass(self, batch: Batch) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
         with _half_precision(batch):
-            outputs = self.frame.encode(batch["images"].flatten(0, 1), batch["flow"].flatten(0, 1))
-        features, looks = (torch.unflatten(rows.float(), 0, batch["times_s"].shape) for rows in outputs[:2])
-        return features, looks, frame_losses(outputs, batch)
+            maps = self.frame(batch["images"].flatten(0, 1), batch["flow"].flatten(0, 1))
+            measured = self.frame.measure(maps)
+        features, looks = (torch.unflatten(rows.float(), 0, batch["times_s"].shape) for rows in measured)
+        return features, looks, frame_losses(maps, batch)
 
     def sequence_pass(
         self, batch: Batch, features: Tensor, looks: Tensor, steps_s: Tensor

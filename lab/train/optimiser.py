@@ -1,6 +1,7 @@
 """One training step: Muon for the hidden layers' matrices, and AdamW for the rest."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from lab.train.pool import Batch
 
 Losses = dict[str, Tensor]
 
+_Module = TypeVar("_Module", bound=nn.Module)
 _WEIGHT_DECAY = 0.1
 
 
@@ -16,7 +18,8 @@ class Optimiser:
     """`pace` scales the learning rate. It is a tensor so that a recorded step follows it."""
 
     def __init__(self, module: nn.Module, rate: float) -> None:
-        self._module, self._weights = module, list(module.parameters())
+        self._module = module
+        self._weights = [weight for weight in module.parameters() if weight.requires_grad]
         self.pace = self._weights[0].new_zeros(())
         self._hidden = [weight for weight in self._weights if weight.ndim > 1 and weight[0].numel() >= 48]
         # torch's Muon takes matrices alone, so it is given each kernel as a matrix over the same memory.
@@ -63,6 +66,14 @@ class Replayed:
             self._batch[name].copy_(array)
         self._graph.replay()
         return self._losses
+
+
+def with_channels_last(module: _Module) -> _Module:
+    """Lay the kernels of 2D convolutions out as `Optimiser` needs them, which is also the fastest way."""
+    for layer in module.modules():
+        if isinstance(layer, nn.Conv2d):
+            layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return module
 
 
 def _as_matrix(weight: Tensor) -> Tensor:

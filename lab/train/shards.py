@@ -9,10 +9,10 @@ from crossview.cues.colour_texture import colour_texture
 from crossview.cues.flow import crop_flow
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH
 from lab.render.sensor import from_jpeg, to_jpeg
-from lab.train.episodes import FRAMES, Episode
+from lab.train.episodes import Episode
 
 Shard = dict[str, np.ndarray]
-"""Arrays of [episodes, 4 shots, FRAMES, ...]."""
+"""Arrays of [episodes, 4 shots, frames, ...]."""
 
 
 def write_shard(path: Path, rng: np.random.Generator, episodes: list[Episode]) -> None:
@@ -35,9 +35,7 @@ def read_shard(path: Path) -> Shard:
     with np.load(path) as stored:
         arrays = dict(stored)
     jpegs = np.split(arrays.pop("jpegs"), arrays.pop("ends")[:-1])
-    arrays["images"] = np.array(
-        [from_jpeg(jpeg).reshape(FRAMES, CROP_HEIGHT, CROP_WIDTH, 3) for jpeg in jpegs]
-    )
+    arrays["images"] = np.array([from_jpeg(jpeg).reshape(-1, CROP_HEIGHT, CROP_WIDTH, 3) for jpeg in jpegs])
     return {name: array.reshape(-1, 4, *array.shape[1:]) for name, array in arrays.items()}
 
 

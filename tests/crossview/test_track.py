@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from safetensors.numpy import load, save
 
 from crossview.skeleton import JOINT_NAMES, JOINTS, MIRRORED, PARENTS
 from crossview.track import Track
@@ -16,6 +17,7 @@ def made_up(moments, start_s=0.0):
         times_s=start_s + np.arange(moments) / 12.5,
         boxes=rng.uniform(0, 4000, (moments, 4)),
         keypoints=rng.uniform(0, 4000, (moments, JOINTS, 2)),
+        keypoint_errors=rng.uniform(0, 2, (moments, JOINTS)),
         pose=rng.uniform(-1, 1, (moments, JOINTS, 3)),
         confidence=rng.random((moments, JOINTS)),
         heading=rng.uniform(-3, 3, moments),
@@ -30,8 +32,28 @@ def test_storage_keeps_times_exactly_and_the_rest_finely(moments, start_s):
     stored = Track.from_bytes(track.to_bytes())
     assert stored.version == "test-1"
     np.testing.assert_array_equal(stored.times_s, track.times_s)
-    for name in ("boxes", "keypoints", "pose", "confidence", "heading", "motion", "appearance"):
+    for name in (
+        "boxes",
+        "keypoints",
+        "keypoint_errors",
+        "pose",
+        "confidence",
+        "heading",
+        "motion",
+        "appearance",
+    ):
         np.testing.assert_allclose(getattr(stored, name), getattr(track, name), atol=1e-3)
+
+
+def test_a_track_stored_without_keypoint_errors_gets_them_from_its_confidence():
+    track = replace(
+        made_up(3), boxes=np.full((3, 4), 200.0), confidence=np.tile(np.linspace(0, 1, JOINTS), (3, 1))
+    )
+    arrays = load(track.to_bytes())
+    del arrays["keypoint_errors"]
+    errors = Track.from_bytes(save(arrays)).keypoint_errors
+    assert (np.diff(errors) < 0).all()
+    assert errors[:, -1] == pytest.approx(2.4, abs=0.01)
 
 
 @given(st.integers(1, 19))

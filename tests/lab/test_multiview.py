@@ -2,8 +2,12 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from crossview.methods.learned import Learned
+from crossview.models import Runtime
 from lab.multiview.balance import triangulate
+from lab.multiview.field import event_errors
 from lab.multiview.measures import take_error_mm
+from lab.render.cast import Cast
 from tests.poses import known_poses, turned
 
 TIMES_S, WALK = known_poses("walk")
@@ -22,3 +26,8 @@ def test_triangulation_outvotes_one_wrong_camera():
     points[:, :, 0] += 150
     world, _ = triangulate(projections, points, np.ones(points.shape[:-1]))
     assert np.linalg.norm(world - WALK, axis=-1).max() < 0.02
+
+
+def test_more_views_of_a_rendered_event_give_a_better_pose(shared):
+    errors = event_errors(Learned(Runtime("cpu")), Cast.load(shared, "held-out"), seed=0)
+    assert errors["3 views"] < errors["2 views"] < errors["1 view"] < 250

@@ -4,16 +4,21 @@ import sys
 import numpy as np
 import pytest
 import torch
+import typer
+from safetensors.torch import load_file
 
+from crossview.cues.joints_module import FoundJoints, JointFinder
+from crossview.cues.mixer_module import JointMixer
 from crossview.cues.shipped import WEIGHTS_DIR
 from crossview.matching import Calibration, CueScale
 from crossview.models import Runtime
 from crossview.models.blazepose import load_blazepose
 from crossview.skeleton import Joint
 from lab.render.mesh import Part
+from lab.train import joints, mixer
 from lab.train.augment import Augment
 from lab.train.calibrate import fit
-from lab.train.losses import contrast_losses, on_grid
+from lab.train.losses import contrast_losses, finder_losses, on_grid
 from lab.train.pool import Pool
 from lab.train.train import train
 
@@ -39,7 +44,7 @@ def test_augmented_joints_still_lie_on_the_body_and_keep_their_sides(shard):
     pool.refill(wait=True)
     torch.manual_seed(0)
     plain = pool.draw(4)
-    varied = Augment()(plain)
+    varied = Augment(hidden_every=5)(plain)
 
     def on_body(batch):
         column, row = (batch["keypoints"][:, :, Joint.PELVIS] // 4).long().flatten(0, 1).T
@@ -70,6 +75,36 @@ def test_training_changes_the_weights_and_a_finished_run_is_not_repeated(shard, 
     saved_at = (tmp_path / "checkpoint.pt").stat().st_mtime_ns
     train(shard.parent, tmp_path, **options)
     assert (tmp_path / "checkpoint.pt").stat().st_mtime_ns == saved_at
+
+
+@pytest.mark.parametrize(
+    ("trainer", "name", "module"),
+    [(joints, "learned-joints", JointFinder), (mixer, "learned-mixer", JointMixer)],
+)
+def test_the_networks_for_2d_joints_train_and_give_weights_that_load(shard, tmp_path, trainer, name, module):
+    trainer.train(shard.parent, tmp_path, minutes=0.001)
+    module().load_state_dict(weights := load_file(tmp_path / f"{name}.safetensors"))
+    assert all(array.isfinite().all() for array in weights.values())
+    with pytest.raises(typer.BadParameter, match="no shards"):
+        trainer.train(tmp_path, tmp_path)
+
+
+def test_the_finder_is_rewarded_for_the_true_place_even_beyond_the_crop():
+    keypoints = torch.tensor([[30.0, 50], [-12, 130]]).repeat(9, 1)[None, None, :17]
+    batch, cells = (
+        {"keypoints": keypoints, "parts": torch.full((1, 1, 32, 16), 3)},
+        keypoints[0] / 4 - torch.tensor([8, 16]),
+    )
+
+    def losses(offset):
+        found = FoundJoints(
+            cells, torch.full_like(cells, offset), torch.zeros(1, 17), torch.zeros(1, 17, 512)
+        )
+        return finder_losses(found, batch)
+
+    assert losses(0.0)["_median_px"] < 0.2
+    assert losses(0.0)["places"] < losses(0.1)["places"]
+    assert losses(0.0)["cells"] == pytest.approx(0.5 * np.log(512))
 
 
 def test_rows_at_any_frame_rate_land_on_one_grid():

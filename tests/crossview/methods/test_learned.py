@@ -9,6 +9,7 @@ from crossview.matching import Placed, Signature, rank
 from crossview.matching.distances import appearance_distance, motion_distance
 from crossview.methods.learned import Learned
 from crossview.models import Runtime
+from crossview.skeleton import Joint
 from crossview.tracking.crops import Crops
 from crossview.video import frames
 
@@ -67,6 +68,15 @@ def test_poses_are_near_the_truth_and_nearer_where_confident(tracks):
     assert error[confidence < 0.5].mean() > 1.5 * error[confidence > 0.7].mean()
 
 
+def test_2d_joints_move_with_the_picture_and_are_unsure_where_hidden(method, people, tracks):
+    shifted, covered = np.roll(people[0].images, 3, axis=1), people[0].images.copy()
+    covered[:, 70:] = (200, 30, 30)
+    moved, hidden = method.describe([replace(people[0], images=images) for images in (shifted, covered)])
+    assert np.median(np.linalg.norm(moved.keypoints - tracks[0].keypoints - [0, 3], axis=-1)) < 0.7
+    growth = (hidden.keypoint_errors / tracks[0].keypoint_errors).mean(0)
+    assert growth[[Joint.LEFT_ANKLE, Joint.RIGHT_ANKLE]].min() > 2 * growth[Joint.HEAD]
+
+
 def test_motion_does_not_depend_on_when_the_track_began(method, people, tracks):
     for late, whole in zip(
         method.describe([part(crops, slice(13, None)) for crops in people]), tracks, strict=True
@@ -122,6 +132,7 @@ def test_half_precision_in_torch_gives_the_features_of_openvino(device, people):
         Learned(runtime).describe(some) for runtime in (Runtime("cpu"), Runtime(device, use_torch=True))
     )
     assert np.linalg.norm(ours.pose - theirs.pose, axis=-1).mean() < 0.005
+    assert np.linalg.norm(ours.keypoints - theirs.keypoints, axis=-1).mean() < 0.3
     assert np.abs(ours.confidence - theirs.confidence).mean() < 0.02
     assert motion_distance(ours.motion, theirs.motion)[0] < 0.01
     assert appearance_distance(ours.appearance, theirs.appearance)[0] < 0.01

@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from crossview.multiview import fuse
+from crossview.multiview.fusion import with_constant_bones
 from crossview.pose.normalise import across, bone_lengths
 from crossview.skeleton import JOINTS, MIRRORED, Joint
 from crossview.track import Track
@@ -29,6 +30,7 @@ def seen_from(bearing, truth=TRUTH, confidence=0.7, noise=1.0, roll=0.0):
         TIMES_S[:count],
         np.zeros((count, 4)),
         keypoints + noise * rng.normal(0, 1.5, keypoints.shape),
+        np.full((count, JOINTS), 2.0),
         turned(seen, -heading),
         np.broadcast_to(confidence, (count, JOINTS)),
         heading,
@@ -46,8 +48,9 @@ THREE = [seen_from(bearing) for bearing in (0.1, 2.0, 4.3)]
 
 
 def test_one_clean_view_gives_its_pose_as_the_camera_sees_it():
-    fused = fuse([(seen_from(1.0, noise=0), 100.0)])
-    assert error_mm(fused.pose, turned(TRUTH, -1.0)) < 10
+    even = with_constant_bones(TRUTH, np.ones(TRUTH.shape[:2]))  # the capture's arms differ by 4 cm
+    fused = fuse([(seen_from(1.0, even, noise=0), 100.0)])
+    assert error_mm(fused.pose, turned(even, -1.0)) < 10
     np.testing.assert_allclose(fused.times_s, 100 + TIMES_S)
     np.testing.assert_allclose(fused.confidence, 0.7)
     assert (fused.views == 1).all()
@@ -71,6 +74,13 @@ def test_left_and_right_swapped_in_one_picture_are_put_back():
     keypoints = THREE[0].keypoints.copy()
     keypoints[10:30] = keypoints[10:30, MIRRORED]
     assert error(replace(THREE[0], keypoints=keypoints), THREE[1]) < 1.1 * error(*THREE[:2])
+
+
+def test_a_picture_counts_by_the_errors_that_it_admits_to():
+    noise = np.random.default_rng(0).normal(0, 7, THREE[0].keypoints.shape)
+    blurred = replace(THREE[0], keypoints=THREE[0].keypoints + noise)
+    honest = replace(blurred, keypoint_errors=5 * blurred.keypoint_errors)
+    assert error(honest, *THREE[1:]) < 0.85 * error(blurred, *THREE[1:])
 
 
 def test_a_camera_may_be_rolled():

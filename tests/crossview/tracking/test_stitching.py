@@ -8,7 +8,7 @@ from crossview.track import Track
 
 def standing(left, start_s, end_s):
     times_s = np.arange(np.ceil(10 * start_s), np.ceil(10 * end_s)) / 10
-    tails = [(17, 2), (17, 3), (17,), (), (1,), (1,)]
+    tails = [(17, 2), (17,), (17, 3), (17,), (), (1,), (1,)]
     boxes = np.tile([left, 0, 40.0, 100], (len(times_s), 1))
     return Track("test", times_s, boxes, *(np.zeros((len(times_s), *tail)) for tail in tails))
 
