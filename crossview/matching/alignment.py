@@ -13,8 +13,8 @@ import numpy as np
 from crossview.arrays import Floats, Ints
 from crossview.matching.calibration import Cue, CueScale
 from crossview.matching.correlation import Spectra, correlate, correlate_fully, correlate_nearby, transform
-from crossview.matching.distances import directions, ratio
 from crossview.matching.signature import RATE_HZ, STEP_S, Rows, Signature
+from crossview.vectors import directions, ratio
 
 Align = Literal["clock", "search", "start"]
 

@@ -9,9 +9,10 @@ import numpy as np
 from crossview.arrays import Floats, Ints
 from crossview.matching.alignment import Align, echo, nudge, screen, search
 from crossview.matching.calibration import APPEARANCE, CUES, MOTION, POSE, Calibration, Cue
-from crossview.matching.distances import directions, motion_distance, pose_distance
+from crossview.matching.distances import motion_distance, pose_distance
 from crossview.matching.gallery import Gallery
 from crossview.matching.signature import STEP_S, Placed
+from crossview.vectors import directions
 
 _FEWEST_FOR_CAST = 4  # tracks in each camera: with fewer, the mean is the people and not the camera
 _CAST_PRIOR = 8  # the number of tracks at which half of a difference in means is put down to the cameras

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from crossview.arrays import Floats, Ints
-from crossview.matching.distances import lengths
+from crossview.vectors import lengths
 
 _BLOCK = 64  # rows are transformed in blocks, so that a gallery's spectra suit a probe of any length
 _BATCH_BLOCKS = 512  # keeps a batch within the processor's cache

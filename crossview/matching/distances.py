@@ -6,21 +6,7 @@ Where nothing can be compared the weight is 0 and the distance, also 0, means no
 import numpy as np
 
 from crossview.arrays import Floats
-
-
-def lengths(rows: Floats) -> Floats:
-    """Euclidean length along the last axis."""
-    return np.asarray(np.sqrt(np.einsum("...i,...i->...", rows, rows)))
-
-
-def ratio(part: Floats, whole: Floats) -> Floats:
-    """`part / whole`, and 0 where `whole` is not positive."""
-    return np.asarray(part / np.where(whole > 0, whole, np.inf))
-
-
-def directions(rows: Floats) -> Floats:
-    """Rows scaled to unit length along the last axis. A row of zeros stays so."""
-    return ratio(rows, lengths(rows)[..., None])
+from crossview.vectors import lengths
 
 
 def motion_distance(one: Floats, other: Floats) -> tuple[float, float]:

@@ -8,9 +8,9 @@ import numpy as np
 
 from crossview.arrays import Bools, Floats, Ints
 from crossview.matching.correlation import Spectra, padded, transform
-from crossview.matching.distances import lengths, ratio
 from crossview.matching.recordings import chains
 from crossview.matching.signature import STEP_S, Placed, Signature
+from crossview.vectors import lengths, ratio
 
 _MOST_KEPT_ROWS = 1_400_000  # about 400 MB of spectra
 _COHORT_PRIOR = 16  # the number of other tracks at which their usual motion is half believed

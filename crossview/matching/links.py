@@ -8,12 +8,12 @@ import numpy as np
 from crossview.arrays import Bools, Floats, Ints
 from crossview.matching.calibration import Calibration
 from crossview.matching.comparison import compare
-from crossview.matching.distances import lengths
 from crossview.matching.gallery import Gallery
 from crossview.matching.looks import Looks
 from crossview.matching.probability import HANDOVER_S, crowd_of, overlaps
 from crossview.matching.signature import RATE_HZ, STEP_S, Placed
 from crossview.tracking.boxes import centres
+from crossview.vectors import lengths
 
 _MOST_MEASURED = 24
 _JOIN_SUPPORT = 8.0  # for picking up, in the next clip, just where a track left off

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from crossview.arrays import Floats
 from crossview.matching.calibration import CueScale
 from crossview.matching.comparison import colour_cast
-from crossview.matching.distances import directions
 from crossview.matching.gallery import Gallery
+from crossview.vectors import directions
 
 FULL_LOOK_S = 4.0  # seeing a track for longer does not add to its say in how its person looks
 _LOOKALIKE_SHARE = 0.1

@@ -9,10 +9,10 @@ from crossview.arrays import Bools, Floats, Ints
 from crossview.matching.alignment import CLOCK_TOLERANCE_S, Align
 from crossview.matching.calibration import APPEARANCE, TIMED, Calibration, Cue
 from crossview.matching.comparison import Comparison, colour_cast, compare, is_timed
-from crossview.matching.distances import ratio
 from crossview.matching.gallery import Gallery
 from crossview.matching.probability import HANDOVER_S, crowd_of, odds_of, overlaps, posterior, unclaimed
 from crossview.matching.signature import STEP_S, Placed
+from crossview.vectors import ratio
 
 _SAME_PLACEMENT_S = 2 * CLOCK_TOLERANCE_S + STEP_S
 _NOTABLE_ODDS = 0.02  # below these odds, what rivals say of a candidate changes no decision

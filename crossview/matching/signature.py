@@ -8,8 +8,8 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from crossview.arrays import Bools, Floats
-from crossview.matching.distances import directions, lengths, ratio
 from crossview.track import Track
+from crossview.vectors import directions, lengths, ratio
 
 RATE_HZ = 15
 STEP_S = 1 / RATE_HZ

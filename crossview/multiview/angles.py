@@ -9,8 +9,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from crossview.arrays import Floats
-from crossview.pose.normalise import across, axes_from, bones, join_bones, unit
+from crossview.pose.normalise import across, axes_from, bones, join_bones
 from crossview.skeleton import JOINTS, PARENTS, Joint
+from crossview.vectors import directions
 
 _UP, _LEFT, _FORWARD = np.eye(3)[[1, 0, 2]]
 _LEG = [-_UP, -_UP, _FORWARD]
@@ -27,12 +28,12 @@ PAPER_ANGLES = np.isin(ANGLE_JOINTS, [Joint.PELVIS, Joint.HEAD, *_LIMBS])
 
 def local_rotations(pose: Floats) -> list[Rotation]:
     """For each joint of poses [T, J, 3], T rotations of its bone against the one before. First, the torso."""
-    directions = unit(bones(pose))
-    local = [Rotation.from_matrix(axes_from(directions[:, Joint.NECK], across(pose)))]
+    aims = directions(bones(pose))
+    local = [Rotation.from_matrix(axes_from(aims[:, Joint.NECK], across(pose)))]
     overall = local.copy()
     for joint in range(1, JOINTS):
         parent = overall[PARENTS[joint]]
-        local.append(_swing(REST[joint], parent.apply(directions[:, joint], inverse=True)))
+        local.append(_swing(REST[joint], parent.apply(aims[:, joint], inverse=True)))
         overall.append(parent * local[-1])
     return local
 
@@ -60,10 +61,10 @@ def angle_error(truth: Floats, estimate: Floats) -> Floats:
     return np.asarray(np.abs((truth - estimate + 180) % 360 - 180).mean(-1))
 
 
-def _swing(rest: Floats, directions: Floats) -> Rotation:
+def _swing(rest: Floats, aims: Floats) -> Rotation:
     """The shortest rotations from a unit vector [3] to others [T, 3]."""
-    axis = np.cross(rest, directions)
+    axis = np.cross(rest, aims)
     sine = np.linalg.norm(axis, axis=-1, keepdims=True)
     any_axis = np.roll(rest, 1)  # for a bone folded right back
-    axis = np.where(sine > 1e-9, unit(axis), any_axis)
-    return Rotation.from_rotvec(axis * np.arctan2(sine, (directions @ rest)[:, None]))
+    axis = np.where(sine > 1e-9, directions(axis), any_axis)
+    return Rotation.from_rotvec(axis * np.arctan2(sine, (aims @ rest)[:, None]))

@@ -10,16 +10,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from crossview.arrays import Floats, Ints
-from crossview.matching.distances import lengths
 from crossview.matching.signature import RATE_HZ
 from crossview.multiview.cameras import Camera, Projection, shared_turn
 from crossview.multiview.sequence import PoseSequence
 from crossview.multiview.solving import Beliefs, best_move
 from crossview.multiview.views import FAINT, View, smooth, views_of, yaw_onto
-from crossview.pose.normalise import bone_lengths, bones, turn, unit
+from crossview.pose.normalise import bone_lengths, bones, turn
 from crossview.pose.sides import unswapped
 from crossview.skeleton import JOINTS, MIDWAY, MIRRORED, PARENTS
 from crossview.track import Track
+from crossview.vectors import directions, lengths
 
 # The errors of a joint in a view's pose, at full confidence: across, up, and along the line of sight.
 _POSE_ERRORS_M: Floats = np.array([0.08, 0.08, 0.12])
@@ -133,7 +133,7 @@ def _solve(fits: list[_Fit], pose: Floats, lengths_m: Floats) -> Floats:
         weight = kept * fit.pose_weight + FAINT
         of_joints.add(fit.span, weight, axes[:, None], miss)
         of_bones.add(fit.span, _BONE_WEIGHT * weight, axes[:, None], bones(miss))
-    short, along = (lengths_m - bone_lengths(pose))[..., None], unit(bones(pose))[:, :, None]
+    short, along = (lengths_m - bone_lengths(pose))[..., None], directions(bones(pose))[:, :, None]
     of_bones.add(slice(None), np.full(pose.shape[:2], _STRETCH_M**-2), along, short)
     pose = pose + best_move(of_joints, of_bones)
     for middle, sides in MIDWAY.items():
@@ -164,5 +164,5 @@ def with_constant_bones(pose: Floats, confidence: Floats) -> Floats:
     placed = np.zeros_like(pose)
     for joint in range(1, JOINTS):
         parent = placed[:, PARENTS[joint]]
-        placed[:, joint] = parent + lengths_m[joint] * unit(pose[:, joint] - pose[:, 0] - parent)
+        placed[:, joint] = parent + lengths_m[joint] * directions(pose[:, joint] - pose[:, 0] - parent)
     return placed

@@ -4,11 +4,7 @@ import numpy as np
 
 from crossview.arrays import Floats
 from crossview.skeleton import JOINTS, PARENTS, Joint
-
-
-def unit(vectors: Floats) -> Floats:
-    """Vectors [..., N] at length one. A zero vector stays zero."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))
+from crossview.vectors import directions
 
 
 def bones(pose: Floats) -> Floats:
@@ -31,13 +27,13 @@ def join_bones(vectors: Floats) -> Floats:
 
 def rescale_limbs(pose: Floats, lengths: Floats) -> Floats:
     """A pose [..., J, 3] with bones of the given lengths [J], and its pelvis at the origin."""
-    return join_bones(unit(bones(pose)) * lengths[:, None])
+    return join_bones(directions(bones(pose)) * lengths[:, None])
 
 
 def axes_from(up: Floats, left: Floats) -> Floats:
     """The rotations [..., 3, 3] that take Y along `up` [..., 3], and X as near to `left` as that allows."""
-    y = np.broadcast_to(unit(up), left.shape)
-    z = unit(np.cross(left, y))
+    y = np.broadcast_to(directions(up), left.shape)
+    z = directions(np.cross(left, y))
     return np.stack([np.cross(y, z), y, z], axis=-1)
 
 
@@ -45,7 +41,7 @@ def across(pose: Floats) -> Floats:
     """The direction [..., 3] from the body's right to its left, by hips and shoulders together."""
     left = pose[..., [Joint.LEFT_HIP, Joint.LEFT_SHOULDER], :]
     right = pose[..., [Joint.RIGHT_HIP, Joint.RIGHT_SHOULDER], :]
-    return unit((left - right).sum(-2))
+    return directions((left - right).sum(-2))
 
 
 def normalise(pose: Floats, lengths: Floats) -> tuple[Floats, Floats]:

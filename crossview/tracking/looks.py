@@ -9,6 +9,7 @@ from crossview.cues.shipped import load_shipped, trained
 from crossview.models import Network, Runtime
 from crossview.tracking.boxes import around, centres
 from crossview.tracking.crops import cut
+from crossview.vectors import lengths, ratio
 
 if TYPE_CHECKING:
     from torch import nn
@@ -32,8 +33,7 @@ def portraits(frame: Pixels, boxes: Floats) -> Pixels:
 
 def cosines(one: Floats, other: Floats) -> Floats:
     """How alike looks [..., D] are, however clear."""
-    lengths = np.linalg.norm(one, axis=-1) * np.linalg.norm(other, axis=-1)
-    return np.asarray((one * other).sum(-1) / (lengths + 1e-9))
+    return ratio((one * other).sum(-1), lengths(one) * lengths(other))
 
 
 def _module() -> "nn.Module":

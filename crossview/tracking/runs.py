@@ -11,6 +11,7 @@ from crossview.arrays import Bools, Floats, Ints
 from crossview.tracking.boxes import centres
 from crossview.tracking.footage import Footage
 from crossview.tracking.sightings import Sightings
+from crossview.vectors import directions
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,8 +85,7 @@ class Runs:
     @cached_property
     def looks(self) -> Floats:
         """[R, D] of length 1."""
-        totals = (self.clarity[:, None] @ self.table.seen.looks[self.rows])[:, 0]
-        return np.asarray(totals / (np.linalg.norm(totals, axis=1, keepdims=True) + 1e-9))
+        return directions((self.clarity[:, None] @ self.table.seen.looks[self.rows])[:, 0])
 
     @cached_property
     def clashes(self) -> Bools:

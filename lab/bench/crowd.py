@@ -10,9 +10,9 @@ import numpy as np
 from crossview.analysis import Analyser
 from crossview.arrays import Floats
 from crossview.filenames import videos_in
-from crossview.matching.distances import lengths, ratio
 from crossview.matching.signature import RATE_HZ
 from crossview.track import Track
+from crossview.vectors import lengths, ratio
 from lab.bench.measure import Setup
 
 _SPLICE_STEPS = 8

@@ -7,8 +7,9 @@ import numpy as np
 
 from crossview.matching import Align, Calibration, Gallery, Placed, Signature, rank
 from crossview.matching.alignment import echo, summit, support_of
-from crossview.matching.distances import lengths, motion_distance, pose_distance
+from crossview.matching.distances import motion_distance, pose_distance
 from crossview.matching.signature import RATE_HZ, STEP_S
+from crossview.vectors import lengths
 from lab.bench.crowd import Crowd
 from lab.bench.measure import Result, Setup, duration
 

@@ -12,7 +12,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from crossview.arrays import Floats, Pixels
 from crossview.multiview.regression.table import RigError
-from crossview.pose.normalise import unit
+from crossview.vectors import directions
 
 Feature = Literal["cp-sift", "sift", "raw"]
 
@@ -64,7 +64,7 @@ def sift(window: Pixels, points: Floats) -> Floats:
         share = np.maximum(1 - np.minimum(away, _ORIENTATIONS - away), 0)
         histograms.append(cv2.sepFilter2D(strength * share, -1, tent, tent)[y, x])
     descriptors = np.stack(histograms, axis=-1).reshape(len(points), len(_CELLS) * _ORIENTATIONS)
-    return unit(np.minimum(unit(descriptors), 0.2))  # Lowe's cap, against a few strong edges
+    return directions(np.minimum(directions(descriptors), 0.2))  # Lowe's cap, against a few strong edges
 
 
 def describe(window: Pixels, feature: Feature) -> Floats:

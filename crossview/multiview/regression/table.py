@@ -10,8 +10,9 @@ from typing import Literal
 import numpy as np
 
 from crossview.arrays import Floats
-from crossview.pose.normalise import bone_lengths, unit
+from crossview.pose.normalise import bone_lengths
 from crossview.skeleton import JOINT_NAMES, JOINTS, Joint
+from crossview.vectors import directions
 
 Unit = Literal["m", "cm", "mm"]
 Up = Literal["y", "z"]
@@ -110,5 +111,5 @@ def _check_bodies(path: Path, poses: Floats, lines: list[int]) -> None:
         raise RigError(f"{path}: the thigh comes out as {thigh_m:.3g} m long. State the right unit.")
     if (odd := (lengths.max(1) > _FARTHEST_M) | (lengths[:, 1:].min(1) == 0)).any():
         raise RigError(f"{path}, line {lines[odd.argmax()]}: a bone has no length, or an impossible one")
-    if unit(poses[:, Joint.NECK] - poses[:, Joint.PELVIS]).mean(0)[1] < 0.5:
+    if directions(poses[:, Joint.NECK] - poses[:, Joint.PELVIS]).mean(0)[1] < 0.5:
         raise RigError(f"{path}: the body is not upright. State which axis is up.")

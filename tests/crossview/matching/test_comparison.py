@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from crossview.matching import Gallery, Placed, Signature, compare
 from crossview.matching.correlation import correlate, correlate_fully, correlate_nearby, transform
-from crossview.matching.distances import appearance_distance, directions, motion_distance, pose_distance
+from crossview.matching.distances import appearance_distance, motion_distance, pose_distance
 from crossview.matching.signature import RATE_HZ, STEP_S
+from crossview.vectors import directions
 from tests.actors import CALIBRATION, Actor
 
 quick = settings(max_examples=25)
