@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 JOINTS_EVERY = 3  # BlazePose costs more than all the rest, so it sees only some of the crops
 HALF_CROP = np.array([CROP_WIDTH, CROP_HEIGHT], np.float32) / 2
 HALF_CONFIDENCE_M = 0.08  # the expected error of a joint whose confidence is one half
+_MOST_LOG_ERROR = 4  # of a 2D joint, in crop pixels: about the width of the crop
 _BATCH = 1536  # moments described at once
 
 _Outputs = tuple[Floats, ...]
@@ -52,7 +53,7 @@ class Learned:
         self._blazepose = load_blazepose(runtime)
         crops = np.zeros((2, CROP_HEIGHT, CROP_WIDTH, 3), np.uint8)
         flow = np.zeros((2, FLOW_HEIGHT, FLOW_WIDTH, 2), np.float16)
-        self._frames = load_shipped(runtime, "learned-frame", _frame_module, (crops, flow), gpu_batch=_BATCH)
+        self._frames = load_shipped(runtime, "learned-crop", _crop_module, (crops, flow), gpu_batch=_BATCH)
         example = empty_window((FRAME_FEATURES,), (LOOK_FEATURES,), (JOINT_FEATURES,), ())
         self._sequence = load_shipped(runtime, "learned-sequence", _sequence_module, example, gpu_batch=64)
         example = empty_window((JOINTS, GUESSES, 2), (JOINTS, SIGNS))
@@ -83,7 +84,9 @@ class Learned:
                 times_s=crops.times_s,
                 boxes=crops.boxes,
                 keypoints=crops.to_frame(seen.guesses.found + shift),
-                keypoint_errors=np.exp(log_error.clip(max=4)) * crops.windows[:, 3:] / CROP_HEIGHT,
+                keypoint_errors=np.exp(log_error.clip(max=_MOST_LOG_ERROR))
+                * crops.windows[:, 3:]
+                / CROP_HEIGHT,
                 pose=seen.pose,
                 confidence=seen.confidence,
                 heading=seen.heading,
@@ -148,7 +151,7 @@ def _for_each(network: Network, people: Sequence[Sequence[NDArray[Any]]]) -> lis
     return list(zip(*(np.split(output, ends) for output in outputs), strict=True))
 
 
-def _frame_module() -> "nn.Module":
+def _crop_module() -> "nn.Module":
     from crossview.cues.crop_module import CropNetworks
     from crossview.cues.frame_module import FrameEncoder
     from crossview.cues.joints_module import JointFinder

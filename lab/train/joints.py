@@ -1,6 +1,6 @@
 """Train the joint finder beside a frame network that stays as it is. Run it again to resume.
 
-python -m lab.train.joints SHARDS RUN --minutes 90
+python -m lab.train.joints SHARDS RUN --minutes 60
 """
 
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ class _Lesson(nn.Module):
         return finder_losses(found, batch)
 
 
-def train(shards: Path, run: Path, minutes: float = 90, weights: Path = WEIGHTS_DIR, seed: int = 0) -> None:
+def train(shards: Path, run: Path, minutes: float = 60, weights: Path = WEIGHTS_DIR, seed: int = 0) -> None:
     """Train on a CPU for `minutes` in all, beside the frame network in the folder `weights`."""
     if not any(shards.glob("*.npz")):
         raise typer.BadParameter(f"{shards} holds no shards")

@@ -4,6 +4,7 @@ python -m lab.train.mixer SHARDS RUN --minutes 6
 """
 
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ class _Lesson(nn.Module):
         return mixer_losses(shift, log_error.float(), batch["needed"])
 
 
-def train(shards: Path, run: Path, minutes: float = 6, most_shards: int = 400, seed: int = 0) -> None:
+def train(shards: Path, run: Path, minutes: float = 6, most_shards: int = 500, seed: int = 0) -> None:
     """Train on a CPU for `minutes` in all, after the time that the other networks take over the shards."""
     if not (paths := sorted(shards.glob("*.npz"))[-most_shards:]):
         raise typer.BadParameter(f"{shards} holds no shards")
@@ -60,14 +61,9 @@ def _guessed(method: Learned, shard: Path, kept: Path) -> Batch:
     """The mixer's inputs for a shard's shots, and the shift that each joint needs."""
     if not kept.exists():
         shots = {name: np.concatenate(array) for name, array in read_shard(shard).items()}
-        nowhere = np.zeros((shots["times_s"].shape[1], 4))
-        people = [
-            Crops(times_s, nowhere, nowhere, images)
-            for times_s, images in zip(shots["times_s"], shots["images"], strict=True)
-        ]
-        found, others, signs = map(
-            np.array, zip(*(each.guesses for each in method.observe(people)), strict=True)
-        )
+        nowhere = repeat(np.zeros((shots["times_s"].shape[1], 4)))
+        observed = method.observe(list(map(Crops, shots["times_s"], nowhere, nowhere, shots["images"])))
+        found, others, signs = map(np.array, zip(*(each.guesses for each in observed), strict=True))
         arrays = {"others": others, "signs": signs, "needed": shots["keypoints"] - found}
         unfinished = kept.with_suffix(".partial")
         torch.save({name: torch.from_numpy(array).half() for name, array in arrays.items()}, unfinished)
