@@ -14,8 +14,7 @@ from crossview.tracking.boxes import around, centres, intersection
 from crossview.tracking.looks import portraits
 from crossview.tracking.looks_module import Looks
 from lab.tracking.films import Film
-from lab.train.optimiser import Optimiser, with_channels_last
-from lab.train.pool import Batch
+from lab.train.optimiser import Batch, Optimiser, half_precision, with_channels_last
 
 _LEAST_SHOWN, _PLAIN_VIEW = 0.08, 0.42  # see `Film.shown`
 _BOX_NOISE = 0.02  # in heights, like the detector's
@@ -41,7 +40,7 @@ class _Contrast(torch.nn.Module):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         people, frames = batch["people"], batch["frames"]
-        with torch.autocast("cpu", torch.bfloat16):
+        with half_precision(batch["images"]):
             rows = self.looks(batch["images"].flatten(0, 1)).unflatten(0, people.shape)
         looks, clarity = functional.normalize(rows, dim=-1), batch["clarity"]
         odds = 16 * (looks @ looks.mT - 0.6)

@@ -9,7 +9,7 @@ from torch.nn import functional
 from crossview.skeleton import JOINTS, MIRRORED
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH
 from lab.render.mesh import Part
-from lab.train.pool import Batch
+from lab.train.optimiser import Batch
 
 _SOMEONE_ELSE = int(Part.SOMEONE_ELSE)  # torch.compile cannot compare a tensor with an enum
 

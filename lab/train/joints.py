@@ -1,9 +1,8 @@
 """Train the joint finder beside a frame network that stays as it is. Run it again to resume.
 
-python -m lab.train.joints SHARDS RUN --minutes 60
+python -m lab.train.joints SHARDS RUN --minutes 4
 """
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -16,17 +15,15 @@ from torch import nn
 from crossview.cues.frame_module import FrameEncoder
 from crossview.cues.joints_module import JointFinder
 from crossview.cues.shipped import WEIGHTS_DIR
-from crossview.cues.sizes import JOINT_FEATURES
+from crossview.models import Device, Runtime
 from lab.train.augment import Augment
 from lab.train.course import Course
+from lab.train.episodes import MIXES
 from lab.train.losses import finder_losses
-from lab.train.optimiser import Losses, Optimiser, with_channels_last
-from lab.train.pool import Batch
-from lab.train.shards import read_shard
+from lab.train.optimiser import Batch, Losses, Optimiser, half_precision, with_channels_last
+from lab.train.pool import Pool
 from lab.weights import save_weights
 
-_CROPS_A_STEP = 64
-_SHARDS_AT_ONCE = 96
 _RATE = 2e-3
 
 
@@ -39,34 +36,38 @@ class _Lesson(nn.Module):
 
     def forward(self, batch: Batch) -> Losses:
         batch = self.augment(batch)
-        with torch.autocast("cpu", torch.bfloat16):
+        with half_precision(batch["images"]):
             found = self.finder(self.frame(batch["images"].flatten(0, 1), batch["flow"].flatten(0, 1)))
         return finder_losses(found, batch)
 
 
-def train(shards: Path, run: Path, minutes: float = 60, weights: Path = WEIGHTS_DIR, seed: int = 0) -> None:
-    """Train on a CPU for `minutes` in all, beside the frame network in the folder `weights`."""
-    if not any(shards.glob("*.npz")):
-        raise typer.BadParameter(f"{shards} holds no shards")
+def train(
+    shards: Path,
+    run: Path,
+    minutes: float = 4,
+    episodes: int = 128,
+    capacity: int = 4000,
+    weights: Path = WEIGHTS_DIR,
+    device: Device = "auto",
+    seed: int = 0,
+) -> None:
+    """Train for `minutes` in all, on `episodes` a step, holding `capacity` of them (1.8 MB each) in memory.
+
+    The frame network is the one in the folder `weights`.
+    """
     torch.manual_seed(seed)
-    lesson = with_channels_last(_Lesson(weights / "learned-frame.safetensors"))
-    optimiser, batches = Optimiser(lesson, _RATE), _batches(shards, np.random.default_rng(seed))
-    save = partial(save_weights, lesson.finder, run / "learned-joints.safetensors")
-    Course(lesson, optimiser, run / "joints.pt").follow(minutes, lambda: optimiser.step(next(batches)), save)
+    device, rng = Runtime(device).device, np.random.default_rng(seed)
+    lesson = with_channels_last(_Lesson(weights / "learned-frame.safetensors").to(device))
+    optimiser = Optimiser(lesson, _RATE)
+    course = Course(lesson, optimiser, run / "joints.pt")
 
+    def one_moment() -> slice:
+        """Neighbours in a shot teach nearly the same."""
+        moment = int(rng.integers(MIXES["poses"].frames))
+        return slice(moment, moment + 1)
 
-def _batches(folder: Path, rng: np.random.Generator) -> Iterator[Batch]:
-    """Unrelated crops, each as a shot of one frame: neighbours in a shot teach nearly the same."""
-    while True:
-        paths = sorted(folder.glob("*.npz"))
-        shards = [read_shard(paths[index]) for index in rng.permutation(len(paths))[:_SHARDS_AT_ONCE]]
-        crops = {
-            name: torch.from_numpy(np.concatenate([shard.pop(name) for shard in shards])).flatten(0, 2)
-            for name in list(shards[0])
-        }
-        for rows in torch.randperm(len(crops["images"])).view(-1, _CROPS_A_STEP):
-            unused = {"joints": torch.zeros(len(rows), 1, JOINT_FEATURES)}
-            yield {name: array[rows, None] for name, array in crops.items()} | unused
+    step = Pool(shards, None, device, capacity).feed(optimiser, episodes, one_moment)
+    course.follow(minutes, step, partial(save_weights, lesson.finder, run / "learned-joints.safetensors"))
 
 
 if __name__ == "__main__":

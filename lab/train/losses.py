@@ -9,7 +9,7 @@ from crossview.cues.frame_module import Maps
 from crossview.cues.joints_module import FoundJoints
 from crossview.cues.sequence_module import SequenceOutputs
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH
-from lab.train.pool import Batch
+from lab.train.optimiser import Batch
 
 _GRID_HZ, _GRID_MOMENTS, _GRID_START_S = 15, 69, 0.4
 _SPANS, _SPAN_STRIDE = (6, 18, 39), 3  # moments compared at once, and from one span to the next
@@ -29,7 +29,7 @@ def frame_losses(maps: Maps, batch: Batch) -> dict[str, Tensor]:
 def finder_losses(found: FoundJoints, batch: Batch) -> dict[str, Tensor]:
     """A joint beyond the crop belongs to the nearest cell, whose offset must reach it."""
     truth, shown = _in_cells(batch), _shown(batch)
-    last = truth.new_tensor([FLOW_WIDTH - 1, FLOW_HEIGHT - 1]) / 2
+    last = torch.stack([truth.new_full((), (cells - 1) / 2) for cells in (FLOW_WIDTH, FLOW_HEIGHT)])
     bumps, reachable = _bumps(truth.clamp(-last, last)), truth.clamp(-last - 10, last + 10)
     error = (found.cells + found.offsets - reachable).square().sum(2).add(1e-3).sqrt()
     return {

@@ -1,8 +1,9 @@
 """Train the joint mixer on what the shipped networks make of some shards. Run it again to resume.
 
-python -m lab.train.mixer SHARDS RUN --minutes 6
+python -m lab.train.mixer SHARDS RUN --minutes 0.5
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import repeat
 from pathlib import Path
@@ -15,16 +16,14 @@ from torch import nn
 
 from crossview.cues.mixer_module import JointMixer
 from crossview.methods.learned import Learned
-from crossview.models import Runtime
+from crossview.models import Device, Runtime
 from crossview.tracking.crops import Crops
 from lab.train.course import Course
 from lab.train.losses import mixer_losses
-from lab.train.optimiser import Losses, Optimiser
-from lab.train.pool import Batch
+from lab.train.optimiser import Batch, Losses, Optimiser, half_precision
 from lab.train.shards import read_shard
 from lab.weights import save_weights
 
-_SHOTS_A_STEP = 32
 _RATE = 3e-3
 
 
@@ -34,31 +33,45 @@ class _Lesson(nn.Module):
         self.mixer = JointMixer()
 
     def forward(self, batch: Batch) -> Losses:
-        with torch.autocast("cpu", torch.bfloat16):
+        with half_precision(batch["signs"]):
             shift, log_error = self.mixer(batch["others"], batch["signs"])
         return mixer_losses(shift, log_error.float(), batch["needed"])
 
 
-def train(shards: Path, run: Path, minutes: float = 6, most_shards: int = 500, seed: int = 0) -> None:
-    """Train on a CPU for `minutes` in all, after the time that the other networks take over the shards."""
+def train(
+    shards: Path,
+    run: Path,
+    minutes: float = 0.5,
+    shots: int = 128,
+    most_shards: int = 500,
+    device: Device = "auto",
+    seed: int = 0,
+) -> None:
+    """Train for `minutes` in all, on `shots` a step, after the other networks have seen the last shards."""
     if not (paths := sorted(shards.glob("*.npz"))[-most_shards:]):
         raise typer.BadParameter(f"{shards} holds no shards")
     torch.manual_seed(seed)
-    lesson, method = _Lesson(), Learned(Runtime())
+    runtime = Runtime(device)
+    lesson = _Lesson().to(runtime.device)
     optimiser = Optimiser(lesson, _RATE)
     course = Course(lesson, optimiser, run / "mixer.pt")
-    guessed = [_guessed(method, path, run / f"guesses-{path.stem}.pt") for path in track(paths, "Guessing")]
-    shots = {name: torch.cat([each[name] for each in guessed]) for name in guessed[0]}
+    with ThreadPoolExecutor() as pool:
+        guessing = pool.map(partial(_guessed, Learned(runtime), run), paths)
+        guessed = list(track(guessing, "Guessing", len(paths)))
+    arrays = {name: torch.cat([each[name] for each in guessed]).to(runtime.device) for name in guessed[0]}
 
-    def step() -> Losses:
-        rows = torch.randint(len(shots["needed"]), (_SHOTS_A_STEP,))
-        return optimiser.step({name: array[rows].float() for name, array in shots.items()})
+    def draw() -> Batch:
+        rows = torch.randint(len(arrays["needed"]), (shots,), device=runtime.device)
+        return {name: array[rows].float() for name, array in arrays.items()}
 
-    course.follow(minutes, step, partial(save_weights, lesson.mixer, run / "learned-mixer.safetensors"))
+    take_step = optimiser.step_for(draw())
+    save = partial(save_weights, lesson.mixer, run / "learned-mixer.safetensors")
+    course.follow(minutes, lambda: take_step(draw()), save)
 
 
-def _guessed(method: Learned, shard: Path, kept: Path) -> Batch:
+def _guessed(method: Learned, run: Path, shard: Path) -> Batch:
     """The mixer's inputs for a shard's shots, and the shift that each joint needs."""
+    kept = run / f"guesses-{shard.stem}.pt"
     if not kept.exists():
         shots = {name: np.concatenate(array) for name, array in read_shard(shard).items()}
         nowhere = repeat(np.zeros((shots["times_s"].shape[1], 4)))

@@ -12,7 +12,7 @@ from crossview.cues.sequence_module import SequenceNetwork, SequenceOutputs
 from crossview.cues.sizes import PARTS, TEXTURE
 from lab.train.augment import Augment
 from lab.train.losses import body_losses, contrast_losses, frame_losses, triplet_losses
-from lab.train.pool import Batch
+from lab.train.optimiser import Batch, half_precision
 from lab.weights import save_weights
 
 
@@ -23,7 +23,7 @@ class Networks(nn.Module):
         self.augment = Augment(hidden_every=5)
 
     def frame_pass(self, batch: Batch) -> tuple[Tensor, Tensor, dict[str, Tensor]]:
-        with _half_precision(batch):
+        with half_precision(batch["times_s"]):
             maps = self.frame(batch["images"].flatten(0, 1), batch["flow"].flatten(0, 1))
             measured = self.frame.measure(maps)
         features, looks = (torch.unflatten(rows.float(), 0, batch["times_s"].shape) for rows in measured)
@@ -40,7 +40,7 @@ class Networks(nn.Module):
         joints = (joints + 0.04 * torch.randn_like(joints)) * (joints[..., -1:] > 0) * kept(0.85)
         plain, texture = torch.unflatten(looks, 2, (PARTS, -1)).tensor_split([-TEXTURE], 3)
         looks = torch.cat([plain, texture * kept(0.7)[..., None]], 3).flatten(2)
-        with _half_precision(batch):
+        with half_precision(batch["times_s"]):
             outputs = self.sequence(features * kept(0.96), looks, joints, steps_s)
         outputs = SequenceOutputs(*(output.float() for output in outputs))
         contrast = contrast_losses(outputs.motion, outputs.appearance, batch["times_s"])
@@ -76,7 +76,3 @@ class Networks(nn.Module):
     def _files(self) -> dict[str, nn.Module]:
         modules = {"learned-frame": self.frame, "learned-sequence": self.sequence, "paper-cues": self.paper}
         return {f"{name}.safetensors": module for name, module in modules.items()}
-
-
-def _half_precision(batch: Batch) -> torch.autocast:
-    return torch.autocast(batch["times_s"].device.type, torch.bfloat16)

@@ -6,8 +6,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from lab.train.pool import Batch
-
+Batch = dict[str, Tensor]
+"""Arrays of [shots, moments, ...]."""
 Losses = dict[str, Tensor]
 
 _Module = TypeVar("_Module", bound=nn.Module)
@@ -47,13 +47,19 @@ class Optimiser:
                 weight.lerp_(old, undone)
         return {name: loss.detach() for name, loss in losses.items()}
 
+    def step_for(self, example: Batch) -> Callable[[Batch], Losses]:
+        """The fastest form of `step`, for batches of this one's shape."""
+        return _Replayed(self.step, example) if self.pace.is_cuda else self.step
 
-class Replayed:
+
+class _Replayed:
     """A step recorded as a CUDA graph. Launched one by one, its kernels leave the GPU mostly idle."""
 
     def __init__(self, step: Callable[[Batch], Losses], batch: Batch) -> None:
         self._batch, self._graph = batch, torch.cuda.CUDAGraph()
         stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
+        torch.backends.cudnn.benchmark = True
+        torch.set_float32_matmul_precision("high")
         torch.cuda.synchronize()
         with torch.cuda.stream(stream):
             for _ in range(2):  # compiling and tuning cannot be recorded
@@ -74,6 +80,10 @@ def with_channels_last(module: _Module) -> _Module:
         if isinstance(layer, nn.Conv2d):
             layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     return module
+
+
+def half_precision(like: Tensor) -> torch.autocast:
+    return torch.autocast(like.device.type, torch.bfloat16)
 
 
 def _as_matrix(weight: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from crossview.models import Device, Runtime
 from crossview.models.blazepose import load_blazepose
 from lab.train.course import Course
 from lab.train.networks import Networks
-from lab.train.optimiser import Losses, Optimiser, Replayed, with_channels_last
+from lab.train.optimiser import Optimiser, with_channels_last
 from lab.train.pool import Pool
 
 
@@ -40,22 +40,10 @@ def train(
     optimiser = Optimiser(networks, rate)
     course = Course(networks, optimiser, run / "checkpoint.pt")
     if runtime.device == "cuda":
-        torch.backends.cudnn.benchmark = True
-        torch.set_float32_matmul_precision("high")
         networks.frame_pass = torch.compile(networks.frame_pass)  # type: ignore[method-assign]
         networks.augment.compile()
-
     pool = Pool(shards, load_blazepose(runtime), runtime.device, capacity)
-    while pool.added < episodes:
-        if not pool.refill(wait=True):
-            raise typer.BadParameter(f"{shards} holds fewer than {episodes} episodes")
-    take_step = Replayed(optimiser.step, pool.draw(episodes)) if runtime.device == "cuda" else optimiser.step
-
-    def step() -> Losses:
-        pool.refill()
-        return take_step(pool.draw(episodes)) | {"_episodes_read": torch.tensor(pool.added)}
-
-    course.follow(minutes, step, partial(networks.save, run))
+    course.follow(minutes, pool.feed(optimiser, episodes), partial(networks.save, run))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -79,14 +80,17 @@ def test_training_changes_the_weights_and_a_finished_run_is_not_repeated(shard, 
 
 @pytest.mark.parametrize(
     ("trainer", "name", "module"),
-    [(joints, "learned-joints", JointFinder), (mixer, "learned-mixer", JointMixer)],
+    [
+        (partial(joints.train, episodes=4, capacity=8), "learned-joints", JointFinder),
+        (partial(mixer.train, shots=8), "learned-mixer", JointMixer),
+    ],
 )
 def test_the_networks_for_2d_joints_train_and_give_weights_that_load(shard, tmp_path, trainer, name, module):
-    trainer.train(shard.parent, tmp_path, minutes=0.001)
+    trainer(shard.parent, tmp_path, minutes=0.001)
     module().load_state_dict(weights := load_file(tmp_path / f"{name}.safetensors"))
     assert all(array.isfinite().all() for array in weights.values())
-    with pytest.raises(typer.BadParameter, match="no shards"):
-        trainer.train(tmp_path, tmp_path)
+    with pytest.raises(typer.BadParameter, match=r"holds (no|fewer)"):
+        trainer(tmp_path, tmp_path)
 
 
 def test_the_finder_is_rewarded_for_the_true_place_even_beyond_the_crop():
