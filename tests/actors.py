@@ -60,7 +60,7 @@ class Actor:
             times_s=true_s - clip_start_s,
             boxes=np.tile(box, (count, 1)),
             keypoints=np.tile(box[:2] + box[2:] * np.linspace(0.1, 0.9, JOINTS)[:, None], (count, 1, 1)),
-            keypoint_errors=np.full((count, JOINTS), 2.0),
+            keypoint_errors=np.full((count, JOINTS), box[3]),  # they lie on a line, whatever the pose
             pose=0.07 * pose.reshape(count, JOINTS, 3),
             confidence=np.full((count, JOINTS), weight),
             heading=np.full(count, heading),
