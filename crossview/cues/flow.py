@@ -1,5 +1,7 @@
 """Optical flow between a person's consecutive crops."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +22,7 @@ def crop_flow(images: Pixels) -> NDArray[np.float16]:
     solver.setVariationalRefinementIterations(0)
     solver.setGradientDescentIterations(10)
     grey = cv2.cvtColor(images.reshape(-1, CROP_WIDTH, 3), cv2.COLOR_RGB2GRAY).reshape(images.shape[:3])
-    flow = np.zeros((len(images), FLOW_HEIGHT, FLOW_WIDTH, 2), np.float16)
-    for index in range(1, len(images)):
-        dense = solver.calc(grey[index], grey[index - 1], None)  # type: ignore[call-overload]
-        flow[index] = cv2.resize(dense, (FLOW_WIDTH, FLOW_HEIGHT), interpolation=cv2.INTER_AREA)
-    return flow
+    dense = [solver.calc(later, earlier, None) for earlier, later in pairwise(grey)]  # type: ignore[call-overload]
+    stacked = np.concatenate([np.zeros((CROP_HEIGHT, CROP_WIDTH, 2), np.float32), *dense])
+    flow = cv2.resize(stacked, (FLOW_WIDTH, len(images) * FLOW_HEIGHT), interpolation=cv2.INTER_AREA)
+    return flow.reshape(-1, FLOW_HEIGHT, FLOW_WIDTH, 2).astype(np.float16)

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from crossview.arrays import Floats
 from crossview.pose.sides import unswapped
 from crossview.skeleton import MIRRORED, PARENTS
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH
+from crossview.vectors import rows_at
 
 GUESSES, SIGNS = 7, 13
 
@@ -49,8 +49,7 @@ def gather_guesses(
     moments, seen = np.arange(len(found)), expected[::every]
     before, after = np.maximum(moments - 1, 0), np.minimum(moments + 1, len(found) - 1)
     sightings = np.dstack([unswapped(detected, seen) - seen, trust])
-    between = make_interp_spline(np.arange(len(seen) + 1), np.concatenate([sightings, sightings[-1:]]), k=1)
-    sighted, surprise = between(moments / every), found - expected
+    sighted, surprise = rows_at(sightings, moments / every), found - expected
     guesses = [
         found,
         found[:, MIRRORED],

@@ -1,6 +1,6 @@
 """Method `learned`: pose, confidence, motion and appearance from networks trained on rendered video."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -60,14 +60,18 @@ class Learned:
         self._mixer = load_shipped(runtime, "learned-mixer", _mixer_module, example, gpu_batch=64)
 
     def describe(self, people: Sequence[Crops]) -> list[Track]:
-        # Batches run side by side so that a GPU has the next one's flow ready when it is free.
+        # The queue has each batch just behind its own flows, so a GPU starts on it while the next are made.
         with ThreadPoolExecutor(self._threads) as pool:
-            return [track for tracks in pool.map(self._describe, _batches(people)) for track in tracks]
+            jobs = [
+                pool.submit(self._describe, batch, pool.map(crop_flow, [crops.images for crops in batch]))
+                for batch in _batches(people)
+            ]
+            return [track for job in jobs for track in job.result()]
 
-    def observe(self, people: Sequence[Crops]) -> list[Observed]:
-        """Run every network but the mixer, on all these people at once."""
-        measured = _for_each(self._frames, [(crops.images, crop_flow(crops.images)) for crops in people])
+    def observe(self, people: Sequence[Crops], flows: Iterable[NDArray[np.float16]]) -> list[Observed]:
+        """Run every network but the mixer, on all these people at once, given each one's `crop_flow`."""
         found = _for_each(self._blazepose, [(crops.images[::JOINTS_EVERY],) for crops in people])
+        measured = _for_each(self._frames, list(zip((crops.images for crops in people), flows, strict=True)))
         inputs = []
         for crops, (features, looks, *_), sightings in zip(people, measured, found, strict=True):
             joints = np.zeros((len(crops.images), JOINT_FEATURES), np.float32)
@@ -75,8 +79,8 @@ class Learned:
             inputs.append((features, looks, joints, steps_s(crops.times_s)))
         return list(map(_observed, measured, found, in_windows(self._sequence, inputs)))
 
-    def _describe(self, people: Sequence[Crops]) -> list[Track]:
-        observed = self.observe(people)
+    def _describe(self, people: Sequence[Crops], flows: Iterable[NDArray[np.float16]]) -> list[Track]:
+        observed = self.observe(people, flows)
         mixed = in_windows(self._mixer, [(each.guesses.others, each.guesses.signs) for each in observed])
         return [
             Track(

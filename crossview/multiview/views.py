@@ -9,6 +9,7 @@ from crossview.arrays import Floats, Ints
 from crossview.matching.signature import LONGEST_BRIDGE_S, RATE_HZ
 from crossview.pose.normalise import turn
 from crossview.track import Track
+from crossview.vectors import rows_at
 
 _TURN_SMOOTHING_S = 0.4  # a line of sight swings only as fast as someone walks
 _SIZE_SMOOTHING_S = 0.4
@@ -64,10 +65,10 @@ def views_of(track: Track, start_s: float) -> list[View]:
             part.confidence.astype(float)[..., None] + FAINT
         )  # a missing joint must not pull on a seen one
         pose, keypoints = (
-            _between(weight * points, place) / _between(weight, place)
+            rows_at(weight * points, place) / rows_at(weight, place)
             for points in (turn(part.pose, part.heading), part.keypoints)
         )
-        confidence, errors = _between(part.confidence, place), _between(part.keypoint_errors, place)
+        confidence, errors = rows_at(part.confidence, place), rows_at(part.keypoint_errors, place)
         views.append(View(int(ticks[0]), pose, *_in_metres(keypoints, errors, pose, confidence), confidence))
     return views
 
@@ -96,11 +97,3 @@ def _in_metres(keypoints: Floats, errors: Floats, pose: Floats, confidence: Floa
     pixels, metres = (smooth((weight * each**2).sum((1, 2)), _SIZE_SMOOTHING_S) for each in (picture, front))
     scale = np.sqrt(metres / (pixels + FAINT))[:, None]
     return picture * scale[..., None], errors * scale
-
-
-def _between(values: Floats, place: Floats) -> Floats:
-    """Rows at fractional indices."""
-    before = place.astype(int)
-    after = np.minimum(before + 1, len(values) - 1)
-    share = (place - before).reshape(-1, *[1] * (values.ndim - 1))
-    return np.asarray(values[before] + share * (values[after] - values[before]))

@@ -7,6 +7,8 @@ import timeit
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -21,6 +23,7 @@ from crossview.methods.learned import Learned
 from crossview.models import Device, Network, Runtime
 from crossview.tracking.crops import CROP_HEIGHT, CROP_WIDTH, Crops
 
+_SAMPLES = Path(__file__).parents[2] / "samples" / "pairs"
 _MOMENTS = 60
 _EAGER_BATCHES = (1, 64, 256, 1024)  # rows: crops, or windows of time
 _EAGER_CALLS = 16  # at most, at each size
@@ -90,16 +93,13 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _crops(people: int) -> list[Crops]:
-    """Drifting textures, which cost the flow and the networks as much as people do."""
-    noise = np.random.default_rng(0).integers(
-        0, 256, (CROP_HEIGHT + people, CROP_WIDTH + _MOMENTS, 3), np.uint8
-    )
-    views = np.lib.stride_tricks.sliding_window_view(cv2.blur(noise, (3, 3)), (CROP_HEIGHT, CROP_WIDTH, 3))
+    """The sample pairs' walkers, over and over. OpenCV reads them, since a GPU's host may lack PyAV."""
+    walkers = []
+    for path in sorted(_SAMPLES.glob("*.mp4")):
+        video = cv2.VideoCapture(str(path))
+        walkers.append(np.array([video.read()[1] for _ in range(2 * _MOMENTS)], np.uint8)[::2, ..., ::-1])
     times_s, boxes = np.arange(_MOMENTS) / 12.5, np.tile([0.0, 0, CROP_WIDTH, CROP_HEIGHT], (_MOMENTS, 1))
-    return [
-        Crops(times_s, boxes, boxes, np.array(views[person, :_MOMENTS, 0], np.uint8, order="C"))
-        for person in range(people)
-    ]
+    return [Crops(times_s, boxes, boxes, images.copy()) for images in islice(cycle(walkers), people)]
 
 
 if __name__ == "__main__":

@@ -75,7 +75,8 @@ def _guessed(method: Learned, run: Path, shard: Path) -> Batch:
     if not kept.exists():
         shots = {name: np.concatenate(array) for name, array in read_shard(shard).items()}
         nowhere = repeat(np.zeros((shots["times_s"].shape[1], 4)))
-        observed = method.observe(list(map(Crops, shots["times_s"], nowhere, nowhere, shots["images"])))
+        people = list(map(Crops, shots["times_s"], nowhere, nowhere, shots["images"]))
+        observed = method.observe(people, shots["flow"])
         found, others, signs = map(np.array, zip(*(each.guesses for each in observed), strict=True))
         arrays = {"others": others, "signs": signs, "needed": shots["keypoints"] - found}
         unfinished = kept.with_suffix(".partial")

@@ -47,6 +47,19 @@ def test_a_network_takes_any_number_of_rows_from_any_thread(runtime):
         list(pool.map(lambda length: check(network, length), [0, 1, 4, 7, 30, 3, 21]))
 
 
+def test_a_network_for_images_takes_them_at_any_size(runtime):
+    class Brightest(Scaled):
+        def forward(self, images):
+            return (images * self.scale).amax((1, 2))
+
+    network = runtime.load(
+        "brightest", Brightest, (np.zeros((1, 4, 6, 3), np.uint8),), key="1", any_size=True
+    )
+    for height in (2, 9):
+        images = np.random.default_rng(0).integers(0, 50, (3, height, 5, 3), np.uint8)
+        np.testing.assert_array_equal(network(images)[0], images.max((1, 2)) * [1, 2, 3])
+
+
 def test_a_module_loaded_twice_is_held_once(runtime):
     first, again, other = (runtime.load("scaled", Scaled, EXAMPLE, key=key) for key in "aab")
     assert first is again
