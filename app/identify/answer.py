@@ -1,6 +1,6 @@
 """Answering a query: the index names the candidates, and `crossview.matching` ranks them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
@@ -37,30 +37,32 @@ def answer_query(session: Session, cache: FeatureCache, form: IdentifyForm, clip
 
     probes = []
     for person in people:
+        nearby = _nearby(session, clip, person)
         if by_clock:
-            nearby = _nearby(session, clip, person)
+            cache.placed(session, nearby)  # one read for the candidates, the rivals and the probe
             candidates = cache.candidates(session, [each for each in nearby if each.camera not in skipped])
         else:
             candidates = cache.whole_scene(session, clip.scene, clip.version)
-        probe = _rank(session, cache, form, person, candidates, _rivals(session, clip, person))
+        probe = _rank(session, cache, form, person, candidates, _rivals(session, clip, person, nearby))
         if probe.reason and notes:
             probe.reason = " ".join(notes)
         probes.append(probe)
     return Answer(version=clip.version, coverage=coverage, notes=notes, probes=probes)
 
 
-def _nearby(
-    session: Session, clip: Clip, person: Sequence[Sighting], cameras: Collection[str] = ()
-) -> list[Sighting]:
+def _nearby(session: Session, clip: Clip, person: Sequence[Sighting]) -> list[Sighting]:
     spans = [(track.span[0] - _CONTEXT_S, track.span[1] + _CONTEXT_S) for track in person]
-    found = (find_tracks(session, clip.scene_id, clip.version, span, cameras) for span in spans)
+    found = (find_tracks(session, clip.scene_id, clip.version, span) for span in spans)
     return sorted(set().union(*found))
 
 
-def _rivals(session: Session, clip: Clip, person: Sequence[Sighting]) -> list[Sighting]:
+def _rivals(
+    session: Session, clip: Clip, person: Sequence[Sighting], nearby: Sequence[Sighting]
+) -> list[Sighting]:
     """The other people whom the probe's own camera saw."""
     if clip.camera:
-        seen = _nearby(session, clip, person, {track.camera for track in person})
+        cameras = {track.camera for track in person}
+        seen = [each for each in nearby if each.camera in cameras]
     else:  # The camera's stored tracks will not do: they may hold the probe's person.
         ids = session.scalars(sa.select(TrackRow.id).where(TrackRow.clip_id == clip.id)).all()
         seen = [each._replace(camera=person[0].camera) for each in get_tracks(session, ids)]

@@ -69,14 +69,10 @@ def select_sightings() -> sa.Select[str, str, str, float, float, float]:
     return sa.select(TrackRow.id, Clip.id, camera, Clip.placed_at + drift_s, TrackRow.start_s, TrackRow.end_s)
 
 
-def find_tracks(
-    session: Session, scene_id: str, version: str, span: Span | None = None, cameras: Collection[str] = ()
-) -> list[Sighting]:
-    """A scene's tracks of one version, from all its cameras or some. Probes are never among them."""
+def find_tracks(session: Session, scene_id: str, version: str, span: Span | None = None) -> list[Sighting]:
+    """A scene's tracks of one version. Probes are never among them."""
     query = select_sightings().join_from(Camera, Clip).join(TrackRow)
     query = query.where(tracks_in(scene_id, span), made_by(version))
-    if cameras:
-        query = query.where(Camera.name.in_(cameras))
     return sorted(map(Sighting._make, session.execute(query)))
 
 
