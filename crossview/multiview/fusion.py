@@ -26,9 +26,11 @@ _POSE_ERRORS_M: Floats = np.array([0.08, 0.08, 0.12])
 _BONE_WEIGHT = 2  # a pose's errors add up along a limb, so its bones are surer than its joints
 _LEAST_ERROR_M = 0.01  # of a joint in a picture: the camera's model is no better
 _STRETCH_M = 0.01  # how far a bone may be from its usual length, while the pose is being fitted
+_STRIDE_M = 0.15  # how far a joint readily moves in one round
 _POSE_DOUBT_M = 0.08  # a joint of a pose this far from the fused one counts half
 _PICTURE_DOUBT = 2.5  # and one in a picture does at this many of its own errors
 _DISAGREES_M = 0.15  # a view this far from the fused pose, over the whole body, is dropped
+_DISAGREES_RATIO = 1.5  # if also this much farther than the nearest: an unusual pose is missed by every view
 _DISAGREEMENT_S = 0.2
 _ROUNDS = 12
 
@@ -113,7 +115,7 @@ def _refit(fits: list[_Fit], pose: Floats) -> None:
         disagreements.append(smooth(np.average(pose_miss, 1, weight + FAINT), _DISAGREEMENT_S))
         least[fit.span] = np.minimum(least[fit.span], disagreements[-1])
     for fit, disagreement in zip(fits, disagreements, strict=True):
-        fit.kept = 1.0 * (disagreement <= np.maximum(least[fit.span], _DISAGREES_M))
+        fit.kept = 1.0 * (disagreement <= np.maximum(_DISAGREES_RATIO * least[fit.span], _DISAGREES_M))
 
 
 def _picture_weight(view: View, miss_m: Floats | float) -> Floats:
@@ -135,6 +137,8 @@ def _solve(fits: list[_Fit], pose: Floats, lengths_m: Floats) -> Floats:
         of_bones.add(fit.span, _BONE_WEIGHT * weight, axes[:, None], bones(miss))
     short, along = (lengths_m - bone_lengths(pose))[..., None], directions(bones(pose))[:, :, None]
     of_bones.add(slice(None), np.full(pose.shape[:2], _STRETCH_M**-2), along, short)
+    # Without this, a joint that no view sees is flung sideways by the least pull along its bones.
+    of_joints.add(slice(None), np.full(pose.shape[:2], _STRIDE_M**-2), np.eye(3), np.zeros(3))
     pose = pose + best_move(of_joints, of_bones)
     for middle, sides in MIDWAY.items():
         pose[:, middle] = pose[:, [middle, *sides]].mean(1)

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from crossview.multiview import fuse
@@ -68,6 +70,23 @@ def test_three_views_are_far_better_than_one():
 def test_pictures_correct_a_mistake_that_every_pose_shares():
     timid = [replace(track, pose=(track.pose + track.pose.mean(0)) / 2) for track in THREE]
     assert error(*timid) < 0.5 * error_mm(timid[0].pose, seen_from(0.1, noise=0).pose)
+
+
+def test_no_view_is_dropped_for_a_mistake_that_every_pose_shares():
+    walking = known_poses("walk")[1][: len(TRUTH)]
+    tracks = [replace(track, pose=seen_from(0.0, walking).pose) for track in THREE]
+    assert (fuse([(track, 0.0) for track in tracks]).views == 3).all()
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 2**32 - 1), st.integers(1, 3))
+def test_unseen_joints_and_stray_keypoints_do_not_throw_the_pose(seed, cameras):
+    rng, tracks = np.random.default_rng(seed), []
+    for track in THREE[:cameras]:
+        confidence = track.confidence * (rng.random(track.confidence.shape) < 0.7)
+        keypoints = track.keypoints + rng.normal(0, 8, track.keypoints.shape)
+        tracks.append(replace(track, confidence=confidence, keypoints=keypoints))
+    assert error(*tracks) < 130
 
 
 def test_left_and_right_swapped_in_one_picture_are_put_back():
