@@ -1,6 +1,6 @@
 """Train the joint finder beside a frame network that stays as it is. Run it again to resume.
 
-python -m lab.train.joints SHARDS RUN --minutes 4
+python -m lab.train.joints SHARDS RUN --minutes 50
 """
 
 from functools import partial
@@ -44,8 +44,8 @@ class _Lesson(nn.Module):
 def train(
     shards: Path,
     run: Path,
-    minutes: float = 4,
-    episodes: int = 128,
+    minutes: float = 50,
+    episodes: int = 16,
     capacity: int = 4000,
     weights: Path = WEIGHTS_DIR,
     device: Device = "auto",

@@ -1,6 +1,6 @@
 """Train the joint mixer on what the shipped networks make of some shards. Run it again to resume.
 
-python -m lab.train.mixer SHARDS RUN --minutes 0.5
+python -m lab.train.mixer SHARDS RUN --minutes 6
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -41,8 +41,8 @@ class _Lesson(nn.Module):
 def train(
     shards: Path,
     run: Path,
-    minutes: float = 0.5,
-    shots: int = 128,
+    minutes: float = 6,
+    shots: int = 32,
     most_shards: int = 500,
     device: Device = "auto",
     seed: int = 0,
