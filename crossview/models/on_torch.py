@@ -35,8 +35,8 @@ class TorchNetwork:
         record: bool,
     ) -> None:
         self.batch = batch
-        self._device, self._on_gpu = device, device == "cuda"
-        self._record = record and self._on_gpu
+        self._device = device
+        self._record = record and device == "cuda"
         self._dtype = torch.float32 if precise else torch.float16
         self._module = module.eval().to(device, self._dtype)
         for layer in self._module.modules():
@@ -48,22 +48,16 @@ class TorchNetwork:
             self._tails = [result.shape[1:] for result in self._run_some([array[:1] for array in example])]
 
     def __call__(self, *arrays: NDArray[Any]) -> tuple[Floats, ...]:
-        """Only queueing the work holds the lock: the GPU runs one batch while the next is being copied."""
         length, done = len(arrays[0]), 0
-        results = [torch.empty(length, *tail, pin_memory=self._on_gpu) for tail in self._tails]
-        finished = torch.cuda.Event(blocking=True) if self._on_gpu else None  # type: ignore[no-untyped-call]
+        results = tuple(np.empty((length, *tail), np.float32) for tail in self._tails)
         with self._lock:
             while done < length:
                 parts = self._run_some([array[done:] for array in arrays])
                 rows = slice(done, done + len(parts[0]))
                 for result, part in zip(results, parts, strict=True):
-                    result[rows].copy_(part, non_blocking=True)
+                    torch.from_numpy(result[rows]).copy_(part)
                 done = rows.stop
-            if finished:
-                finished.record()
-        if finished:
-            finished.synchronize()
-        return tuple(result.numpy() for result in results)
+        return results
 
     @torch.no_grad()
     def _run_some(self, arrays: Sequence[NDArray[Any]]) -> Sequence[Tensor]:
@@ -71,7 +65,10 @@ class TorchNetwork:
         while True:
             rows = min(self.batch, len(arrays[0]))
             try:
-                tensors = [self._on_device(array[:rows]) for array in arrays]
+                # torch takes neither read-only arrays nor negative strides.
+                tensors = [
+                    torch.from_numpy(np.require(array[:rows], requirements=["C", "W"])) for array in arrays
+                ]
                 return self._runner(tensors)(tensors)
             except torch.OutOfMemoryError as error:
                 if rows == 1:
@@ -79,13 +76,6 @@ class TorchNetwork:
             self.batch = rows // 2
             self._graphs.clear()
             torch.cuda.empty_cache()
-
-    def _on_device(self, array: NDArray[Any]) -> Tensor:
-        """Through pinned memory, from which the GPU copies while the caller goes on."""
-        kind = torch.from_numpy(np.empty(0, array.dtype)).dtype
-        staged = torch.empty(array.shape, dtype=kind, pin_memory=self._on_gpu)
-        np.copyto(staged.numpy(), array)
-        return staged.to(self._device, non_blocking=True)
 
     def _runner(self, tensors: Sequence[Tensor]) -> _Forward:
         if not self._record:
@@ -97,7 +87,8 @@ class TorchNetwork:
         return self._graphs[size]
 
     def _forward(self, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
-        outputs = self._module(*(x.to(self._dtype) if x.is_floating_point() else x for x in tensors))
+        inputs = [x.to(self._device, self._dtype if x.is_floating_point() else x.dtype) for x in tensors]
+        outputs = self._module(*inputs)
         return [output.float() for output in ([outputs] if isinstance(outputs, Tensor) else outputs)]
 
 
