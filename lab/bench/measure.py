@@ -88,7 +88,7 @@ def finished(http: httpx.Client, url: str) -> dict[str, Any]:
         body.update(http.get(url).raise_for_status().json())
         return body["status"] in ("ready", "failed")
 
-    wait_until(done)
+    wait_until(done, patience_s=3600)  # the longest clip takes an older CPU over ten minutes
     if body["status"] == "failed":
         raise RuntimeError(f"{url} failed: {body['error']}")
     return body
