@@ -28,10 +28,11 @@ def is_person(chain: Chain, blazepose: Network) -> bool:
     looks = convincing[np.unique(np.linspace(0, len(convincing) - 1, _LOOKS).round().astype(int))]
     boxes, moments = chain.gather("boxes")[looks], np.array(chain.moments)[looks]
     frames = [chain.footage.frames[moment] for moment in moments]
-    if _reaches_in(boxes, chain.footage.size):
-        if np.median(_body_scores(frames, boxes, blazepose)) < 0.95:
+    certain = scores.max() >= _CERTAIN
+    if _reaches_in(boxes, chain.footage.size):  # either network alone may take two arms for a body
+        if not certain or np.median(_body_scores(frames, boxes, blazepose)) < 0.95:
             return False
-    elif scores.max() < _CERTAIN and _body_scores(frames, boxes, blazepose).max() < 0.9:
+    elif not certain and _body_scores(frames, boxes, blazepose).max() < 0.9:
         return False
     return np.ptp(chain.footage.times_s[moments]) < _WATCHED_S or _moves(frames, boxes)
 
