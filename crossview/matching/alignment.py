@@ -4,7 +4,6 @@ A shift is how far into the other track's clip the probe's clip starts. Its toll
 ratio to take off the match, because other shifts had their chance to fit too.
 """
 
-import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -14,7 +13,7 @@ from crossview.arrays import Floats, Ints
 from crossview.matching.calibration import Cue, CueScale
 from crossview.matching.correlation import Spectra, correlate, correlate_fully, correlate_nearby, transform
 from crossview.matching.signature import RATE_HZ, STEP_S, Rows, Signature
-from crossview.vectors import directions, ratio
+from crossview.vectors import directions, ratio, rows_at
 
 Align = Literal["clock", "search", "start"]
 
@@ -61,24 +60,29 @@ def summit(curves: Floats) -> Floats:
 
 
 def nudge(
-    probe: Signature, other: Signature, shift_s: float, cues: Collection[Cue], scale: CueScale
-) -> tuple[float, float]:
-    """The best shift within the clocks' tolerance of a stated one, and its toll."""
-    stated = probe.first + shift_s * RATE_HZ - other.first
+    probe: Signature, others: Sequence[Signature], shift_s: Floats, cues: Collection[Cue], scale: CueScale
+) -> tuple[Floats, Floats]:
+    """Each track's best shift [N] within the clocks' tolerance of its stated one, and the toll [N]."""
+    stated = probe.first + shift_s * RATE_HZ - np.array([other.first for other in others])
     reach = CLOCK_TOLERANCE_S * RATE_HZ
-    lags = np.arange(math.floor(stated - reach), math.ceil(stated + reach) + 1)
-    skipped, start = max(-lags[-1], 0), max(lags[0], 0)
-    own = probe.rows.cut(skipped, max(len(other) - lags[0], 0))
-    theirs = other.rows.cut(start, max(lags[-1] + len(probe), 0))
-    if not len(own.motion) or not len(theirs.motion):
-        return shift_s, 0.0
-    sums = correlate(movement(own, cues), movement(theirs, cues), lags + skipped - start)
-    support = support_of(*sums, scale)
-    log_prior = -0.5 * ((lags - stated) * STEP_S / _CLOCK_SPREAD_S) ** 2
-    best = lags[0] + float(summit((support + log_prior)[None])[0])
-    expected = np.logaddexp.reduce(support + log_prior) - np.logaddexp.reduce(log_prior)
-    toll = max(float(np.interp(best, lags, support) - expected), 0.0)
-    return shift_s + min(max(best - stated, -reach), reach) * STEP_S, toll
+    least, most = np.floor(stated - reach).astype(int), np.ceil(stated + reach).astype(int)
+    lags = least[:, None] + np.arange((most - least).max() + 1)
+    sums, meet = np.zeros((2, *lags.shape)), np.zeros(len(others), bool)
+    for row, (other, low, high) in enumerate(zip(others, least.tolist(), most.tolist(), strict=True)):
+        skipped, start = max(-high, 0), max(low, 0)
+        own = probe.rows.cut(skipped, max(len(other) - low, 0))
+        theirs = other.rows.cut(start, max(high + len(probe), 0))
+        meet[row] = len(own.motion) and len(theirs.motion)
+        if meet[row]:
+            sums[:, row] = correlate(movement(own, cues), movement(theirs, cues), lags[row] + skipped - start)
+    support = support_of(sums[0], sums[1], scale)
+    log_prior = -0.5 * ((lags - stated[:, None]) * STEP_S / _CLOCK_SPREAD_S) ** 2
+    log_prior[lags > most[:, None]] = -np.inf
+    best = summit(support + log_prior)
+    expected = np.logaddexp.reduce(support + log_prior, 1) - np.logaddexp.reduce(log_prior, 1)
+    at_best = rows_at(support.ravel(), best + lags.shape[1] * np.arange(len(others)))
+    moved_s = (least + best - stated).clip(-reach, reach) * STEP_S
+    return shift_s + meet * moved_s, np.maximum(at_best - expected, 0)
 
 
 def _supports(

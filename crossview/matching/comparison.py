@@ -96,20 +96,21 @@ def compare(
         else:
             moves = screen(probe.signature, gallery.spectra(), gallery.sizes, calibration.motion)
         found = found[np.sort(np.argpartition(-moves[index] - looks, shortlist)[:shortlist])]
+    others = [gallery[at].signature for at in found.index.tolist()]
     if align == "search":
-        others = [gallery[at].signature for at in found.index.tolist()]
         found.shift_s[:], found.toll[:] = search(probe.signature, others, cues, calibration.motion)
+    elif align == "clock":
+        found.shift_s[:], found.toll[:] = nudge(
+            probe.signature, others, found.shift_s, cues, calibration.motion
+        )
 
     by_chance = gallery.commonness(probe.signature.mean_motion) + gallery.commonness(
         gallery.mean_motions[found.index]
     )
-    for row, at in enumerate(found.index.tolist()):
-        other = gallery[at].signature
-        if align == "clock":
-            found.shift_s[row], found.toll[row] = nudge(
-                probe.signature, other, found.shift_s[row], cues, calibration.motion
-            )
+    for row, other in enumerate(others):
         own, theirs = probe.signature.beside(other, float(found.shift_s[row]))
+        if not len(own.motion):
+            continue
         if "motion" in cues:
             distance, weight = motion_distance(own.motion, theirs.motion)
             distance += by_chance[row] + echo(own.motion, theirs.motion, calibration.motion)

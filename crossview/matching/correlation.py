@@ -14,7 +14,7 @@ from crossview.vectors import lengths
 _BLOCK = 64  # rows are transformed in blocks, so that a gallery's spectra suit a probe of any length
 _BATCH_BLOCKS = 512  # keeps a batch within the processor's cache
 _ROUNDING = 1e-4  # a weight below this is the transform's rounding error
-_DIAGONALS = (np.arange(_BLOCK) - np.arange(_BLOCK)[:, None] + _BLOCK - 1).ravel()
+_DIAGONALS = np.arange(_BLOCK) - np.arange(_BLOCK)[:, None] + _BLOCK - 1
 
 
 class Spectra(NamedTuple):
@@ -42,12 +42,14 @@ def correlate_nearby(one: Floats, other: Floats) -> tuple[Ints, Floats, Floats]:
 
     Rows meet only within their own block, so the time taken is in proportion to T.
     """
-    rows = np.zeros((2, -(-len(one) // _BLOCK) * _BLOCK, one.shape[1]), np.float32)
-    rows[:, : len(one)] = one, other
-    own, theirs = rows.reshape(2, -1, _BLOCK, one.shape[1])
-    pairs = (own @ theirs.transpose(0, 2, 1)).sum(0), lengths(own).T @ lengths(theirs)
-    agreement, weight = (np.bincount(_DIAGONALS, each.ravel()).astype(np.float32) for each in pairs)
-    return np.arange(1 - _BLOCK, _BLOCK), agreement, weight
+    block, lags = min(max(len(one), 1), _BLOCK), np.arange(1 - _BLOCK, _BLOCK)
+    rows = np.zeros((2, -(-len(one) // block) * block, one.shape[1]), np.float32)
+    rows[0, : len(one)], rows[1, : len(one)] = one, other
+    blocks = rows.reshape(2, -1, block, one.shape[1])
+    weights, diagonals = lengths(blocks), _DIAGONALS[:block, :block].ravel()
+    pairs = (blocks[0] @ blocks[1].mT).sum(0), weights[0].T @ weights[1]
+    agreement, weight = (np.bincount(diagonals, each.ravel(), len(lags)).astype(np.float32) for each in pairs)
+    return lags, agreement, weight
 
 
 def padded(sizes: Ints) -> Ints:

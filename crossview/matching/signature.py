@@ -29,8 +29,11 @@ class Rows(NamedTuple):
         return np.asarray(self.motion.any(1) | self.confidence.any(1))
 
     def cut(self, start: int, stop: int) -> "Rows":
-        """A run of instants, in single precision."""
-        return Rows(*(array[start:stop].astype(np.float32) for array in self))
+        return Rows(self.motion[start:stop], self.pose[start:stop], self.confidence[start:stop])
+
+    def widened(self) -> "Rows":
+        """In single precision."""
+        return Rows(*(array.astype(np.float32) for array in self))
 
     def towards(self, later: "Rows", share: Floats) -> "Rows":
         """Interpolate by `share` [T] or [1]. A missing joint does not pull on a seen one."""
@@ -130,11 +133,10 @@ class Signature:
         share = whole - lag
         start = max(whole, 0)
         stop = max(min(whole + len(self) - (share > 0), len(other)), start)
-        own = self.rows.cut(start - whole, stop - whole + (share > 0))
+        own = self.rows.cut(start - whole, stop - whole + (share > 0)).widened()
         if share:
-            earlier, later = Rows(*(array[:-1] for array in own)), Rows(*(array[1:] for array in own))
-            own = earlier.towards(later, np.array([share]))
-        return own, other.rows.cut(start, stop)
+            own = own.cut(0, -1).towards(own.cut(1, len(self)), np.array([share]))
+        return own, other.rows.cut(start, stop).widened()
 
 
 class Placed(NamedTuple):
@@ -159,5 +161,5 @@ class Placed(NamedTuple):
         signature = self.signature
         start = min(max(round((from_s - self.enters_s) * RATE_HZ), 0), len(signature) - 1)
         stop = max(round((to_s - self.enters_s) * RATE_HZ), start + 1)
-        rows = Rows(*(array[start:stop] for array in signature.rows))
+        rows = signature.rows.cut(start, stop)
         return self._replace(signature=replace(signature, first=signature.first + start, rows=rows))

@@ -104,6 +104,23 @@ def test_clock_forgives_a_few_frames(error_s, start_s):
     assert found.distances[0, 0] < 0.12
 
 
+@quick
+@given(
+    st.lists(st.tuples(st.floats(0, 8), st.floats(0.2, 4), st.floats(-0.3, 0.3)), min_size=2, max_size=5),
+    st.sampled_from(["motion", "pose"]),
+)
+def test_each_clock_is_forgiven_by_itself(spans, cue):
+    probe = Actor(1).seen("a", 3, 6)
+    others = [Actor(1).seen("b", at_s, at_s + for_s, clock_error_s=error_s) for at_s, for_s, error_s in spans]
+    together = compare(probe, others, align="clock", cues=[cue], calibration=CALIBRATION)
+    for row, other in enumerate(others):
+        alone = compare(probe, [other], align="clock", cues=[cue], calibration=CALIBRATION)
+        assert (together.shift_s[row], together.toll[row]) == pytest.approx((*alone.shift_s, *alone.toll))
+        if other.enters_s > probe.leaves_s + 0.3 or other.leaves_s < probe.enters_s - 0.3:
+            assert together.shift_s[row] == probe.start_s - other.start_s
+            assert not together.evidence_s[row].any()
+
+
 @pytest.mark.parametrize("align", ["start", "search"])
 def test_a_shortlist_keeps_the_nearest(align):
     gallery = Gallery(Actor(seed, kit=0).seen("b", noise=1.5) for seed in range(60))
