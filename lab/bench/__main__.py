@@ -21,6 +21,7 @@ ROWS = {
     "probe": "analysis.probe_under_load",
     "long": "analysis.long_clip",
     "clock": "queries.by_clock",
+    "crowd": "queries.in_a_crowd",
     "start": "galleries.from_start",
     "search": "galleries.by_search",
     "gallery": "queries.by_start_and_search",

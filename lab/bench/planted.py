@@ -32,15 +32,15 @@ def plant(service: Service, scene: str, clips: Iterable[Planted], video: Path | 
 
 
 def footage(
-    crowd: Crowd, clock_errors_s: Sequence[float], seconds: float, track_s: float
+    crowd: Crowd, clock_errors_s: Sequence[float], seconds: float, track_s: float, in_view: int = IN_VIEW
 ) -> Iterator[Planted]:
     """Cameras that all see the same few people, who give way to new ones every `track_s`."""
     for start_s in np.arange(0, seconds, _CLIP_S).tolist():
         turns_s = np.arange(0, min(_CLIP_S, seconds - start_s), track_s).tolist()
         for view, error_s in enumerate(clock_errors_s):
             tracks = [
-                crowd.track(round(start_s + at_s) * IN_VIEW + place, view, track_s, at_s)
+                crowd.track(round(start_s + at_s) * in_view + place, view, track_s, at_s)
                 for at_s in turns_s
-                for place in range(IN_VIEW)
+                for place in range(in_view)
             ]
             yield str(view), start_s + error_s, tracks

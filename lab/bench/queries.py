@@ -11,6 +11,8 @@ from lab.bench.measure import MemoryWatch, Result, Setup, duration, finished, id
 from lab.bench.planted import IN_VIEW, footage, plant
 from lab.servers import Service
 
+_CROWDED = 12
+
 
 def _query_times_s(http: httpx.Client, count: int, align: str) -> list[float]:
     """Of tracks from anywhere in the first camera, none asked for twice."""
@@ -33,6 +35,17 @@ def by_clock(setup: Setup) -> Iterator[Result]:
         f"{sizes[0]:,} tracks: {duration(p95_s[0])}",
     )
     yield Result(work, duration(p95_s[1]), peer, p95_s[1] / p95_s[0], "times as long", at_most=1.5)
+
+
+def in_a_crowd(setup: Setup) -> Iterator[Result]:
+    crowd, seconds, typical_s = Crowd(setup), 40 if setup.small else 300, []
+    for in_view in (IN_VIEW, _CROWDED):
+        with Service(workers=0) as service, service.client() as http:
+            plant(service, "bench", footage(crowd, [0] * 4, seconds, track_s=10, in_view=in_view))
+            typical_s.append(float(np.median(_query_times_s(http, seconds // 10, "clock"))))
+    work = f"`/identify` by clock, 4 cameras with {_CROWDED} people in view, median"
+    peer = f"{IN_VIEW} people: {duration(typical_s[0])}"
+    yield Result(work, duration(typical_s[1]), peer, typical_s[1] / typical_s[0], "times as long")
 
 
 def by_start_and_search(setup: Setup) -> Iterator[Result]:
