@@ -24,6 +24,8 @@ def test_the_demo_prints_the_right_matches_and_a_link_that_works(tmp_path):
         "--serve",
     ]
     environment = os.environ | {"CROSSVIEW_DATABASE_URL": f"sqlite:///{tmp_path}/the-users-own.db"}
+    # A shell's background job ignores Ctrl-C, and the demo would inherit that and never stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as demo:
         try:
             printed = ""
