@@ -3,6 +3,8 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
+from crossview.models.rounding_module import Convolution
+
 
 class Residual(nn.Module):
     def __init__(self, width: int) -> None:
@@ -14,7 +16,7 @@ class Residual(nn.Module):
 
 
 def conv(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False)
+    convolution = Convolution(inputs, outputs, size, stride, size // 2, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
 
 

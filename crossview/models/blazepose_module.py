@@ -53,9 +53,9 @@ class BlazePose(nn.Module):
         super().__init__()
         outputs = ["Identity", "Identity_4", "Identity_1"] + ["Identity_3"] * heatmaps
         self.network = TfliteModule(path, outputs)
-        # Padding and scaling as two matrix products, which OpenVINO runs faster than its interpolation.
+        # Padding and scaling as two matrix products, which OpenVINO runs no slower than interpolation.
         self.register_buffer("rows", _enlarging(MARGIN[1]).T.contiguous())
-        self.register_buffer("columns", torch.kron(_enlarging(MARGIN[0]), torch.eye(3)))
+        self.register_buffer("columns", _enlarging(MARGIN[0]))
         sides = [landmark for pair in _MIDWAY.values() for landmark in pair]
         self.register_buffer("order", torch.tensor([*sides, *_DIRECT.values()]))
         self.register_buffer("centre", SQUARE / 2 - torch.tensor(MARGIN))
@@ -70,9 +70,8 @@ class BlazePose(nn.Module):
         head.get_parameter("bias").data.view(_LANDMARKS, 5)[:, :2] -= INPUT_SIZE / 2
 
     def forward(self, crops: Tensor) -> tuple[Tensor, ...]:
-        lines = crops.flatten(2).to(self.rows.dtype) / 255
-        squares = (self.rows @ (lines @ self.columns)).reshape(-1, INPUT_SIZE, INPUT_SIZE, 3)
-        landmarks, world, score, *logits = self.network(squares.permute(0, 3, 1, 2))
+        planes = crops.permute(0, 3, 1, 2).to(self.rows.dtype) / 255
+        landmarks, world, score, *logits = self.network(self.rows @ planes @ self.columns)
         landmarks = landmarks.reshape(-1, _LANDMARKS, 5).index_select(1, self.order).float()
         world = world.reshape(-1, _LANDMARKS, 3).index_select(1, self.order).float()
         return (

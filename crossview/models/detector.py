@@ -43,7 +43,8 @@ class DetrDetector:
             return Detr(WEIGHTS.fetch(runtime.models_dir), runtime.quantises)
 
         self._pixels = _PIXELS[name]
-        key = fingerprint(*(Path(__file__).with_stem(stem) for stem in ("detr_module", "resnet_module")))
+        stems = "detr_module", "resnet_module", "rounding_module"
+        key = fingerprint(*map(Path(__file__).with_stem, stems))
         example = (np.zeros((1, 2 * _STRIDE, 3 * _STRIDE, 3), np.uint8),)
         kind = "detr-int8" if runtime.quantises else "detr"
         self._network = runtime.load(kind, build, example, key=key, gpu_batch=32, any_size=True)

@@ -5,7 +5,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from crossview.models.rounding_module import Convolution, Rounding
 
 _BLOCKS = (3, 4, 6, 3)
 # A range is a multiple of the largest value that a synthetic picture reaches. Such a picture has
@@ -23,49 +24,21 @@ class ResNet(nn.Sequential):
             for block in range(count)
         ]
         stem = _folded(weights, "conv1", "bn1", stride=2)
-        super().__init__(_Rounding(signed=True), stem, nn.ReLU(), _Rounding(), nn.MaxPool2d(3, 2, 1), *blocks)
+        super().__init__(Rounding(signed=True), stem, nn.ReLU(), Rounding(), nn.MaxPool2d(3, 2, 1), *blocks)
 
     @torch.no_grad()
     def quantise(self, images: Tensor) -> None:
         """Mark every convolution for OpenVINO to run in 8 bits, over the ranges that these images reach."""
-        roundings = [layer for layer in self.modules() if isinstance(layer, _Rounding)]
-        hooks = [layer.register_forward_hook(_Rounding.measure) for layer in roundings]
+        roundings = [layer for layer in self.modules() if isinstance(layer, Rounding)]
+        hooks = [layer.register_forward_hook(Rounding.measure) for layer in roundings]
         self(images)
         for hook in hooks:
             hook.remove()
         for depth, rounding in enumerate(roundings[1:], 1):
             rounding.step *= _EARLY_RANGE if depth < _EARLY_ROUNDINGS else _LATE_RANGE
-        for depth, layer in enumerate(layer for layer in self.modules() if isinstance(layer, _Convolution)):
+        for depth, layer in enumerate(layer for layer in self.modules() if isinstance(layer, Convolution)):
             # Pixels fill their whole range, and a CPU without VNNI would overflow on them with 8-bit weights.
-            layer.steps = layer.weight.abs().amax((1, 2, 3)).clamp(min=1e-8) / (127 if depth else 63)
-
-
-class _Rounding(nn.Module):
-    """Rounds to 256 levels once it has been given a step. Until then it does nothing."""
-
-    def __init__(self, signed: bool = False) -> None:
-        super().__init__()
-        self.levels = (-128, 127) if signed else (0, 255)
-        self.step = 0.0
-
-    def measure(self, _: Any, values: Tensor) -> None:
-        self.step = float(values.abs().max()) / self.levels[1]
-
-    def forward(self, values: Tensor) -> Tensor:
-        return (
-            torch.fake_quantize_per_tensor_affine(values, self.step, 0, *self.levels) if self.step else values
-        )
-
-
-class _Convolution(nn.Conv2d):
-    steps: Tensor | None = None
-
-    def forward(self, input: Tensor) -> Tensor:
-        weight: Tensor = self.weight
-        if self.steps is not None:
-            zeros = torch.zeros(self.out_channels, dtype=torch.int32)
-            weight = torch.fake_quantize_per_channel_affine(weight, self.steps, zeros, 0, -127, 127)
-        return functional.conv2d(input, weight, self.bias, self.stride, self.padding)
+            layer.round_weights(127 if depth else 63)
 
 
 class _Bottleneck(nn.Module):
@@ -74,22 +47,22 @@ class _Bottleneck(nn.Module):
         narrow, spatial, wide = (
             _folded(weights, f"{name}.conv{n}", f"{name}.bn{n}", stride if n == 2 else 1) for n in (1, 2, 3)
         )
-        self.residual = nn.Sequential(narrow, nn.ReLU(), _Rounding(), spatial, nn.ReLU(), _Rounding(), wide)
+        self.residual = nn.Sequential(narrow, nn.ReLU(), Rounding(), spatial, nn.ReLU(), Rounding(), wide)
         self.shortcut = nn.Sequential()
         if name.endswith(".0"):
             self.shortcut.append(_folded(weights, f"{name}.downsample.0", f"{name}.downsample.1", stride))
-            self.shortcut.append(_Rounding(signed=True))
-        self.finish = nn.Sequential(nn.ReLU(), _Rounding())
+            self.shortcut.append(Rounding(signed=True))
+        self.finish = nn.Sequential(nn.ReLU(), Rounding())
 
     def forward(self, features: Tensor) -> Any:
         return self.finish(self.residual(features) + self.shortcut(features))
 
 
-def _folded(weights: Mapping[str, Tensor], convolution: str, norm: str, stride: int) -> _Convolution:
+def _folded(weights: Mapping[str, Tensor], convolution: str, norm: str, stride: int) -> Convolution:
     weight = weights[f"{convolution}.weight"]
     scale = weights[f"{norm}.weight"] * (weights[f"{norm}.running_var"] + 1e-5).rsqrt()
     channels_out, channels_in, kernel, _ = weight.shape
-    layer = _Convolution(channels_in, channels_out, kernel, stride, kernel // 2, device="meta")
+    layer = Convolution(channels_in, channels_out, kernel, stride, kernel // 2, device="meta")
     layer.weight = nn.Parameter(weight * scale[:, None, None, None])
     layer.bias = nn.Parameter(weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * scale)
     return layer

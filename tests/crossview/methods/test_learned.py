@@ -117,19 +117,21 @@ def test_people_keep_their_order_across_batches(method, people, tracks, monkeypa
 
 
 @pytest.mark.parametrize(
-    "device",
+    "options",
     [
-        "cpu",
+        pytest.param({"device": "cpu"}, id="openvino"),
+        pytest.param({"device": "cpu", "use_torch": True}, id="torch"),
         pytest.param(
-            "cuda",
+            {"device": "cuda"},
+            id="cuda",
             marks=[pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")],
         ),
     ],
 )
-def test_half_precision_in_torch_gives_the_features_of_openvino(device, people):
+def test_fewer_bits_give_the_features_of_thirty_two(options, people):
     some = [part(people[0], slice(12))]
     [ours], [theirs] = (
-        Learned(runtime).describe(some) for runtime in (Runtime("cpu"), Runtime(device, use_torch=True))
+        Learned(runtime).describe(some) for runtime in (Runtime("cpu", precise=True), Runtime(**options))
     )
     assert np.linalg.norm(ours.pose - theirs.pose, axis=-1).mean() < 0.005
     assert np.linalg.norm(ours.keypoints - theirs.keypoints, axis=-1).mean() < 0.3
