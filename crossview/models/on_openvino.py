@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 def describe_cpu(precise: bool) -> str:
     core = ov.Core()
     kind = "f32" if precise else core.get_property("CPU", "INFERENCE_PRECISION_HINT").get_type_name()
-    return f"cpu ({core.get_property('CPU', 'FULL_DEVICE_NAME').strip()}, OpenVINO, {kind})"
+    name = core.get_property("CPU", "FULL_DEVICE_NAME").strip()
+    return f"cpu ({name}, OpenVINO, {kind}{'' if precise else ' and int8'})"
 
 
 def compile_module(
