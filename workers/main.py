@@ -33,7 +33,7 @@ from workers.worker import Worker
 
 _DRAIN_S = 25
 _JOBS_AT_ONCE = {Queue.PROBES: 1, Queue.CLIPS: 1, Queue.PREVIEWS: 1, Queue.SCENES: 2, Queue.CHORES: 8}
-_POLL_S = 0.5  # finds what rings no bell: a job that was delayed or taken over
+_POLL_S = 1  # finds what rings no bell: a job that was delayed or taken over
 log = logging.getLogger(__name__)
 
 
