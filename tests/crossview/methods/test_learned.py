@@ -119,7 +119,7 @@ def test_people_keep_their_order_across_batches(method, people, tracks, monkeypa
 @pytest.mark.parametrize(
     "options",
     [
-        pytest.param({"device": "cpu"}, id="openvino"),
+        pytest.param({"device": "cpu", "precise": True}, id="32 bits"),
         pytest.param({"device": "cpu", "use_torch": True}, id="torch"),
         pytest.param(
             {"device": "cuda"},
@@ -128,11 +128,9 @@ def test_people_keep_their_order_across_batches(method, people, tracks, monkeypa
         ),
     ],
 )
-def test_fewer_bits_give_the_features_of_thirty_two(options, people):
+def test_every_runtime_gives_the_features_of_the_default(options, people):
     some = [part(people[0], slice(12))]
-    [ours], [theirs] = (
-        Learned(runtime).describe(some) for runtime in (Runtime("cpu", precise=True), Runtime(**options))
-    )
+    [ours], [theirs] = (Learned(runtime).describe(some) for runtime in (Runtime("cpu"), Runtime(**options)))
     assert np.linalg.norm(ours.pose - theirs.pose, axis=-1).mean() < 0.005
     assert np.linalg.norm(ours.keypoints - theirs.keypoints, axis=-1).mean() < 0.3
     assert np.abs(ours.confidence - theirs.confidence).mean() < 0.02
