@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -54,9 +53,7 @@ class Learned:
         self._blazepose = load_blazepose(runtime)
         crops = np.zeros((2, CROP_HEIGHT, CROP_WIDTH, 3), np.uint8)
         flow = np.zeros((2, FLOW_HEIGHT, FLOW_WIDTH, 2), np.float16)
-        name = "learned-crop-int8" if runtime.quantises else "learned-crop"
-        build = partial(_crop_module, runtime.quantises)
-        self._frames = load_shipped(runtime, name, build, (crops, flow), gpu_batch=_BATCH)
+        self._frames = load_shipped(runtime, "learned-crop", _crop_module, (crops, flow), gpu_batch=_BATCH)
         example = empty_window((FRAME_FEATURES,), (LOOK_FEATURES,), (JOINT_FEATURES,), ())
         self._sequence = load_shipped(runtime, "learned-sequence", _sequence_module, example, gpu_batch=64)
         example = empty_window((JOINTS, GUESSES, 2), (JOINTS, SIGNS))
@@ -158,15 +155,12 @@ def _for_each(network: Network, people: Sequence[Sequence[NDArray[Any]]]) -> lis
     return list(zip(*(np.split(output, ends) for output in outputs), strict=True))
 
 
-def _crop_module(quantised: bool) -> "nn.Module":
+def _crop_module() -> "nn.Module":
     from crossview.cues.crop_module import CropNetworks
     from crossview.cues.frame_module import FrameEncoder
     from crossview.cues.joints_module import JointFinder
 
-    module = CropNetworks(trained(FrameEncoder(), "learned-frame"), trained(JointFinder(), "learned-joints"))
-    if quantised:
-        module.quantise()
-    return module
+    return CropNetworks(trained(FrameEncoder(), "learned-frame"), trained(JointFinder(), "learned-joints"))
 
 
 def _sequence_module() -> "nn.Module":

@@ -40,14 +40,13 @@ class DetrDetector:
         def build() -> "nn.Module":
             from crossview.models.detr_module import Detr
 
-            return Detr(WEIGHTS.fetch(runtime.models_dir), runtime.quantises)
+            return Detr(WEIGHTS.fetch(runtime.models_dir))
 
         self._pixels = _PIXELS[name]
         stems = "detr_module", "resnet_module", "rounding_module"
         key = fingerprint(*map(Path(__file__).with_stem, stems))
         example = (np.zeros((1, 2 * _STRIDE, 3 * _STRIDE, 3), np.uint8),)
-        kind = "detr-int8" if runtime.quantises else "detr"
-        self._network = runtime.load(kind, build, example, key=key, gpu_batch=32, any_size=True)
+        self._network = runtime.load("detr", build, example, key=key, gpu_batch=32, any_size=True)
 
     def __call__(self, frames: Sequence[Pixels]) -> list[Floats]:
         height, width, _ = frames[0].shape

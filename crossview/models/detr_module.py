@@ -31,7 +31,7 @@ class Detr(nn.Module):
     queries: Tensor
     frequencies: Tensor
 
-    def __init__(self, path: Path, quantised: bool) -> None:
+    def __init__(self, path: Path) -> None:
         super().__init__()
         weights = load_file(path)
         self.backbone = ResNet(_under(weights, "model.backbone.conv_encoder.model"))
@@ -53,8 +53,10 @@ class Detr(nn.Module):
         )
         self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]))
         self.register_buffer("spread", 255 * torch.tensor([0.229, 0.224, 0.225]))
-        if quantised:
-            self.backbone.quantise(self._normalised(_test_card()))
+
+    def quantise(self) -> None:
+        """Mark the backbone for OpenVINO to run in 8 bits."""
+        self.backbone.quantise(self._normalised(_test_card()))
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         features = self.projection(self.backbone(self._normalised(frames)).permute(0, 2, 3, 1))

@@ -45,7 +45,7 @@ def compile_module(
 ) -> ov.CompiledModel:
     """Compile a module for the example's shapes, reusing whatever an earlier start left under `home`."""
     shapes = [(len(x), -1, -1, x.shape[3]) if any_size else x.shape for x in example]
-    identity = repr([key, ov.get_version(), shapes, [array.dtype.name for array in example]])
+    identity = repr([key, precise, ov.get_version(), shapes, [array.dtype.name for array in example]])
     folder = home / hashlib.sha256(identity.encode()).hexdigest()[:16]
     settings = {
         "CACHE_DIR": str(folder),
@@ -57,19 +57,19 @@ def compile_module(
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             with TemporaryDirectory(dir=home) as scratch:
-                converted = Path(scratch, "converted")
-                ov.save_model(
-                    _convert(build(), example, shapes), converted / "network.xml", compress_to_fp16=False
-                )
+                converted, model = Path(scratch, "converted"), _convert(build(), example, shapes, precise)
+                ov.save_model(model, converted / "network.xml", compress_to_fp16=False)
                 converted.rename(folder)
         return ov.Core().compile_model(folder / "network.xml", "CPU", settings)
 
 
 def _convert(
-    module: "nn.Module", example: tuple[NDArray[Any], ...], shapes: list[tuple[int, ...]]
+    module: "nn.Module", example: tuple[NDArray[Any], ...], shapes: list[tuple[int, ...]], precise: bool
 ) -> ov.Model:
     import torch
 
+    if not precise and (quantise := getattr(module, "quantise", None)):
+        quantise()
     with torch.no_grad(), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # tracing warns that it fixes the shapes, which is the intent
         inputs = tuple(torch.tensor(array) for array in example)

@@ -51,7 +51,6 @@ class Runtime:
         self.threads = threads
         self._precise = precise
         self._use_torch = use_torch or self.device == "cuda"
-        self.quantises = not (self._use_torch or precise)  # a module marked for 8 bits then runs in them
         self._loaded: dict[tuple[str, str, bool], Network] = {}
         self._gpu_lock = threading.Lock()
 
@@ -82,6 +81,7 @@ class Runtime:
         Args:
             name: Names the compiled files.
             build: Makes the module. A CPU that has compiled it before does not call this or import torch.
+                If the module has a method `quantise`, a CPU calls it first, unless it is to be precise.
             example: Inputs, which fix the types and the shapes after axis 0. A CPU takes as many rows
                 at a time as these have: one suits a large network, and dozens a tiny one.
             key: Changes whenever the weights or the code do; see `fingerprint`.

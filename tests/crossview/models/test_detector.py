@@ -37,7 +37,7 @@ def test_the_module_agrees_with_transformers(labelled_frame):
     frames = torch.tensor(labelled_frame[0][None, ::2, ::2].copy())
     normalised = (frames / 255 - torch.tensor([0.485, 0.456, 0.406])) / torch.tensor([0.229, 0.224, 0.225])
     wanted = reference(normalised.permute(0, 3, 1, 2))
-    scores, boxes = Detr(path, quantised=False)(frames)
+    scores, boxes = Detr(path)(frames)
     assert scores.max() > 0.9
     torch.testing.assert_close(scores, wanted.logits.softmax(-1)[..., 1], atol=1e-3, rtol=0)
     torch.testing.assert_close(boxes, wanted.pred_boxes, atol=1e-3, rtol=0)

@@ -81,6 +81,20 @@ def test_a_module_is_built_once_for_each_key(tmp_path):
     assert built == ["a", "b"]
 
 
+def test_only_a_cpu_that_need_not_be_precise_quantises(tmp_path):
+    class Marked(Scaled):
+        def quantise(self):
+            self.scale.data.zero_()
+
+    def quantised(**options):
+        network = Runtime("cpu", tmp_path, **options).load("marked", Marked, EXAMPLE, key="1")
+        return not network(*map(np.ones_like, EXAMPLE))[0].any()
+
+    assert quantised()
+    assert not quantised(precise=True)
+    assert not quantised(use_torch=True)
+
+
 def test_a_warm_start_imports_neither_torch_nor_telemetry(tmp_path):
     Runtime("cpu", tmp_path).load("scaled", Scaled, EXAMPLE, key="1")
     script = """
