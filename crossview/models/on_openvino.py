@@ -57,8 +57,12 @@ def compile_module(
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             with TemporaryDirectory(dir=home) as scratch:
-                converted, model = Path(scratch, "converted"), _convert(build(), example, shapes, precise)
-                ov.save_model(model, converted / "network.xml", compress_to_fp16=False)
+                converted = Path(scratch, "converted")
+                ov.save_model(
+                    _convert(build(), example, shapes, precise),
+                    converted / "network.xml",
+                    compress_to_fp16=False,
+                )
                 converted.rename(folder)
         return ov.Core().compile_model(folder / "network.xml", "CPU", settings)
 
